@@ -1,0 +1,64 @@
+"""The exceptions that w2h raises. Each message is one line that names the cause and the remedy."""
+
+from importlib import import_module
+from numbers import Integral, Real
+from types import ModuleType
+
+
+class W2HError(Exception):
+    """The base of every error that a user can mend."""
+
+
+class InputError(W2HError):
+    """A file, folder or iterable cannot be read as what it should be."""
+
+
+class OutputError(W2HError):
+    """The output exists, is in use or cannot be written."""
+
+
+class SettingsError(W2HError, ValueError):
+    """A setting makes no sense, or asks for more than the machine has."""
+
+
+class UnknownWordError(W2HError, LookupError):
+    """A query names a word that the model lacks."""
+
+
+class DivergedError(W2HError):
+    """Training left the range in which its numbers mean anything."""
+
+
+class Interrupted(KeyboardInterrupt):
+    """Ctrl-C or SIGTERM stopped training, and a checkpoint has been saved."""
+
+    def __init__(self, message: str, signal: int) -> None:
+        super().__init__(message)
+        self.signal = signal
+
+
+class MissingExtraError(W2HError, ImportError):
+    """An optional library is needed."""
+
+
+def check_range(name: str, value: float, low: float, high: float = float("inf")) -> None:
+    """`value` must be a whole number too, if `low` is one."""
+    if not isinstance(value, Integral if isinstance(low, int) else Real):
+        raise SettingsError(f"{name} must be a {'whole ' * isinstance(low, int)}number, not {value!r}")
+    if not low <= value <= high:
+        span = f"at least {low:,}" if high == float("inf") else f"between {low:,} and {high:,}"
+        raise SettingsError(f"{name} must be {span}, not {value}")
+
+
+def check_choice(name: str, value: str, choices: tuple[str, ...]) -> None:
+    if value not in choices:
+        raise SettingsError(f"{name} must be one of {', '.join(choices)}, not {value!r}")
+
+
+def require(module: str, purpose: str) -> ModuleType:
+    """Import an optional library, or say how to install it."""
+    try:
+        return import_module(module)
+    except ImportError as error:
+        package = module.partition(".")[0]
+        raise MissingExtraError(f"{purpose} needs {package}; run: pip install {package}") from error

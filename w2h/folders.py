@@ -1,0 +1,254 @@
+"""Stored folders: .npy arrays, a vocabulary and a JSON manifest, written atomically and opened by mmap."""
+
+import json
+import os
+import shutil
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import IO, Any
+
+import numpy as np
+import xxhash
+
+from w2h.errors import InputError, OutputError
+
+FORMAT_VERSION = 1
+VOCABULARY = "vocab.txt"
+KINDS = ("corpus", "model", "checkpoint")
+_MAKERS = {"corpus": "w2h build-vocab", "model": "w2h train", "checkpoint": "w2h train without --resume"}
+_VERIFY_UP_TO = 4 << 30  # bytes; a larger array is checked by its size alone
+_BLOCK = 1 << 24  # bytes written at a time
+
+_HERE = Path(__file__).parent
+DATA = _HERE / "data" if (_HERE / "data").is_dir() else _HERE.parent / "data"  # in a wheel; in a checkout
+
+
+def _beside(path: Path, suffix: str) -> Path:
+    path = path.resolve()
+    return path.parent / f".{path.name}.{suffix}"
+
+
+def _current(path: Path) -> Path:
+    """The folder itself, or its last version if a process died between the two renames that replace it."""
+    return _beside(path, "old") if not path.exists() and _beside(path, "old").exists() else path
+
+
+def kind_of(path: Path) -> str | None:
+    return next((kind for kind in KINDS if (_current(path) / f"{kind}.json").is_file()), None)
+
+
+def _digest(data: Any) -> str:
+    return xxhash.xxh3_64_hexdigest(data)
+
+
+class Folder(Mapping[str, np.ndarray]):
+    """An open folder. As a mapping it holds the arrays, each checked against its hash on first use."""
+
+    def __init__(self, path: Path, kind: str) -> None:
+        self.path, self._kind = path, kind
+        found = kind_of(path)
+        if found != kind:
+            what = f"a w2h {found}, not a {kind}" if found else f"no w2h {kind} here"
+            raise InputError(f"{path}: {what}; check the path, or make one with {_MAKERS[kind]}")
+        with self.reading():
+            manifest = json.loads((_current(path) / f"{kind}.json").read_bytes())
+            version = manifest.pop("format_version")
+            if version > FORMAT_VERSION:
+                raise InputError(
+                    f"{path}: format version {version} is newer than this w2h reads; upgrade w2h"
+                )
+            self._unverified: dict[str, str] = manifest.pop("files")
+            self.meta: dict[str, Any] = manifest
+            self._arrays = {
+                name.removesuffix(".npy"): np.lib.format.open_memmap(_current(path) / name, "r").view(
+                    np.ndarray
+                )
+                for name in self._unverified
+                if name != VOCABULARY
+            }
+            self.vocabulary = (_current(path) / VOCABULARY).read_bytes()
+            self._verify(VOCABULARY, self.vocabulary)
+
+    @contextmanager
+    def reading(self) -> Iterator[None]:
+        """Report what goes wrong in making sense of the folder as damage to it."""
+        try:
+            yield
+        except (OSError, ValueError, LookupError, TypeError, AttributeError, EOFError, SyntaxError) as error:
+            raise self.damaged(f"{type(error).__name__}: {error}") from error
+
+    def damaged(self, reason: str) -> InputError:
+        remedy = f"restore it, or make it again with {_MAKERS[self._kind]}"
+        return InputError(f"{self.path}: the {self._kind} is damaged ({reason}); {remedy}")
+
+    def _verify(self, name: str, data: Any) -> None:
+        if name in self._unverified and memoryview(data).nbytes <= _VERIFY_UP_TO:
+            if _digest(data) != self._unverified[name]:
+                raise self.damaged(f"{name} has changed")
+            self._unverified.pop(name, None)
+
+    def __getitem__(self, name: str) -> np.ndarray:
+        self._verify(f"{name}.npy", self._arrays[name])
+        return self._arrays[name]
+
+    def __contains__(self, name: object) -> bool:
+        return name in self._arrays
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._arrays)
+
+    def __len__(self) -> int:
+        return len(self._arrays)
+
+
+class Draft:
+    """A folder that is being written."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.meta: dict[str, Any] = {}
+        self.files: dict[str, str] = {}
+
+    def add_vocabulary(self, data: bytes) -> None:
+        with _durable(self.path / VOCABULARY) as file:
+            file.write(data)
+        self.files[VOCABULARY] = _digest(data)
+
+    def add(self, arrays: Mapping[str, np.ndarray]) -> None:
+        for name, array in arrays.items():
+            rows = max(1, _BLOCK // max(1, array[:1].nbytes))
+            with self.growing(name, array.dtype, array.shape[1:]) as append:
+                for start in range(0, len(array), rows):
+                    append(array[start : start + rows])
+
+    @contextmanager
+    def growing(self, name: str, dtype: Any, row_shape: tuple[int, ...] = ()) -> Iterator[Any]:
+        """Yields a function that appends rows to an array. NumPy leaves room in the header for any length."""
+        digest, length = xxhash.xxh3_64(), 0
+
+        def header() -> None:
+            fields = {"descr": np.dtype(dtype).str, "fortran_order": False, "shape": (length, *row_shape)}
+            np.lib.format.write_array_header_1_0(file, fields)
+
+        def append(rows: np.ndarray) -> None:
+            nonlocal length
+            data = np.ascontiguousarray(rows, dtype).data
+            file.write(data)
+            digest.update(data)
+            length += len(rows)
+
+        with _durable(self.path / f"{name}.npy") as file:
+            header()
+            yield append
+            file.seek(0)
+            header()
+        self.files[f"{name}.npy"] = digest.hexdigest()
+
+
+@contextmanager
+def _durable(path: Path) -> Iterator[IO[bytes]]:
+    with path.open("wb") as file:
+        yield file
+        file.flush()
+        os.fsync(file.fileno())
+
+
+@contextmanager
+def _writing(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        reason = error.strerror or error
+        raise OutputError(
+            f"{path}: cannot write ({reason}); free some space or choose another --out"
+        ) from error
+
+
+class Output:
+    """The right to write one folder, held by `claim`."""
+
+    def __init__(self, path: Path, kind: str) -> None:
+        self.path, self._kind = path, kind
+
+    @contextmanager
+    def draft(self) -> Iterator[Draft]:
+        """Yields an empty folder, which takes the output's place if the block ends well."""
+        new, old, target = _beside(self.path, "new"), _beside(self.path, "old"), self.path.resolve()
+        try:
+            with _writing(self.path):
+                new.mkdir()
+                draft = Draft(new)
+                yield draft
+                manifest = {"format_version": FORMAT_VERSION, **draft.meta, "files": draft.files}
+                with _durable(new / f"{self._kind}.json") as file:
+                    file.write(json.dumps(manifest, indent=1, ensure_ascii=False).encode() + b"\n")
+                if target.exists():
+                    self.check_replaceable()
+                    target.rename(old)
+                new.rename(target)
+                shutil.rmtree(old, ignore_errors=True)
+        finally:
+            shutil.rmtree(new, ignore_errors=True)
+
+    def remove(self) -> None:
+        if self.path.exists():
+            shutil.rmtree(self.path.resolve().rename(_beside(self.path, "new")))
+
+    def check_replaceable(self) -> None:
+        if not self.path.is_dir() or (any(self.path.iterdir()) and kind_of(self.path) != self._kind):
+            raise OutputError(f"{self.path}: exists and is not a w2h {self._kind}; choose another --out")
+        found = {file.name for file in self.path.iterdir()} - {f"{self._kind}.json", VOCABULARY, ".DS_Store"}
+        try:
+            found -= set(json.loads((self.path / f"{self._kind}.json").read_bytes())["files"])
+        except (OSError, ValueError, LookupError, TypeError):  # a damaged folder may be replaced too
+            found = {name for name in found if not name.endswith(".npy")}
+        if found:
+            raise OutputError(f"{self.path}: holds {min(found)}, which w2h did not write; move it out first")
+
+
+@contextmanager
+def claim(path: Path, kind: str, force: bool) -> Iterator[Output]:
+    """Lock an output folder, and refuse it before any work is done if it could not be written."""
+    from filelock import FileLock, Timeout
+
+    with _writing(path):
+        path.resolve().parent.mkdir(parents=True, exist_ok=True)
+        lock = FileLock(_beside(path, "lock"), blocking=False)
+        try:
+            lock.acquire()
+        except Timeout as error:
+            raise OutputError(f"{path}: another run is writing it; wait, or choose another --out") from error
+    try:
+        output = Output(path, kind)
+        with _writing(path):
+            if _current(path) != path:
+                _current(path).rename(path.resolve())
+            for leftover in ("old", "new"):
+                shutil.rmtree(_beside(path, leftover), ignore_errors=True)
+            if path.exists():
+                output.check_replaceable()
+                if kind_of(path) and not force:
+                    raise OutputError(f"{path}: exists; replace it with --force, or choose another --out")
+            _beside(path, "new").mkdir()
+            _beside(path, "new").rmdir()
+        yield output
+    finally:
+        lock.release()
+
+
+@contextmanager
+def new_file(path: Path, force: bool) -> Iterator[IO[bytes]]:
+    """Yields a file that appears under `path`, whole, if the block ends well."""
+    if path.exists() and not (force and path.is_file()):
+        raise OutputError(f"{path}: exists; replace a file with --force, or choose another --out")
+    draft = _beside(path, f"{os.getpid()}.new")
+    try:
+        with _writing(path):
+            draft.parent.mkdir(parents=True, exist_ok=True)
+            with _durable(draft) as file:
+                yield file
+            draft.replace(path.resolve())
+    finally:
+        with suppress(OSError):
+            draft.unlink()

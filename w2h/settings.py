@@ -1,0 +1,77 @@
+"""Settings and their defaults. The command line reads this before it imports anything heavy."""
+
+import os
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple
+
+from w2h.errors import check_choice, check_range
+
+CORPUS, MODEL, REPORTS = (Path("w2h-out", name) for name in ("corpus", "model", "reports"))
+MIN_COUNT = 5
+EXAMPLES = 3
+MAX_THREADS = 1024
+MAX_DIM = 4096
+CHECKPOINT_EVERY = 600.0  # seconds
+TOP = 10
+ABSTRACT_COUNT = 300  # the paper ranks abstractness over words seen more often than this
+TERMS = 200  # proposed
+GROWN = 100  # terms in a taxonomy that is grown from its root
+MIN_SCORE = 0.3  # of a taxonomy's edge
+
+
+@dataclass(frozen=True)
+class Settings:
+    """How a model is trained. Where a setting is None, the recipe chooses it."""
+
+    arch: str = "skipgram"
+    vectors: str = "posterior"
+    recipe: str = "default"
+    dim: int = 200
+    window: int = 5
+    negative: int = 5
+    sample: float | None = None
+    epochs: int | None = None
+    alpha: float | None = None
+    seed: int = 1
+
+    def __post_init__(self) -> None:
+        check_choice("--arch", self.arch, ("skipgram", "cbow"))
+        check_choice("--vectors", self.vectors, ("posterior", "evidence"))
+        check_choice("--recipe", self.recipe, ("default", "paper"))
+        for name, low, high in [
+            ("dim", 2, MAX_DIM),
+            ("window", 1, 100),
+            ("negative", 1, 100),
+            ("sample", 0.0, 1.0),
+            ("epochs", 1, 100_000),
+            ("alpha", 1e-9, 1e9),
+            ("seed", 0, 2**63 - 1),
+        ]:
+            if getattr(self, name) is not None:
+                check_range(f"--{name}", getattr(self, name), low, high)
+
+
+class Progress(NamedTuple):
+    """What a progress callback gets. `total` is None where it is not known."""
+
+    stage: str
+    done: int = 0
+    total: int | None = None
+    loss: float | None = None
+
+
+Callback = Callable[[Progress], object]
+
+
+def silent(progress: Progress) -> None:
+    """The default callback."""
+
+
+def thread_count(threads: int | None) -> int:
+    """The number asked for, or else the cores that this process may use."""
+    if threads is None:
+        return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    check_range("--threads", threads, 1, MAX_THREADS)
+    return threads
