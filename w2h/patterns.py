@@ -1,0 +1,328 @@
+"""Hearst (1992) patterns, mined without a tagger or a parser.
+
+A noun phrase is a run of content words, and its head is its last noun. The corpus itself says which
+words are nouns: those that often stand alone after a determiner or a preposition.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from w2h.corpus import ATTACHED, FOLDS, MODIFIED, PROPER, ROW_BITS, pack_mentions
+from w2h.folders import Draft
+from w2h.jit import inline, jit
+from w2h.language import Language, lemma
+from w2h.scanner import LINE_END
+from w2h.tally import Tally
+from w2h.units import Passage, Units
+
+# What a unit can be, as bits.
+(
+    CONTENT,
+    NOUN,
+    VERB,
+    DETERMINER,
+    PREPOSITION,
+    GENITIVE,
+    FILLER,
+    CONJUNCTION,
+    OPEN,
+    CLOSE,
+    QUOTE,
+    STOP,
+    NUMBER,
+) = (1 << bit for bit in range(13))
+_NOUN_SHARE = 0.035  # of a word's uses, at least, are as a whole noun phrase
+_MAX_PHRASE, _MAX_LIST, _MAX_ASIDE, _MAX_SENTENCE = 8, 16, 40, 40  # units; the last on either side
+_MAX_DOCUMENT = 2000  # units; a longer text counts as several documents
+_HYPERNYM_LEFT, _HYPERNYM_RIGHT, _SIBLINGS = range(3)
+
+
+class _Grammar(NamedTuple):
+    kinds: np.ndarray  # by unit: its bits
+    literals: np.ndarray  # by unit: its number among the patterns' words, or 0
+    moves: np.ndarray  # a trie of the wordings between slots: by node and literal, the next node
+    spans: np.ndarray  # by node: the rules[spans[node] : spans[node + 1]] end there
+    rules: np.ndarray  # pattern, layout, left is a list, right is a list, then the literals before, reversed
+
+
+@jit
+def _count_phrases(units: np.ndarray, kinds: np.ndarray, alone: np.ndarray) -> None:
+    for i in range(1, len(units) - 1):
+        opened = kinds[units[i - 1]] & (DETERMINER | PREPOSITION) != 0
+        closed = kinds[units[i + 1]] & (CONTENT | DETERMINER | FILLER | NUMBER | OPEN | QUOTE) == 0
+        alone[units[i]] += opened & closed
+
+
+@inline
+def _phrase_after(kinds: np.ndarray, at: int) -> tuple[int, int, int]:
+    """The head (or -1), first content word and far edge of the noun phrase that starts at `at`."""
+    head = first = -1
+    for _ in range(_MAX_PHRASE):
+        kind = kinds[at]
+        if kind & CONTENT:
+            if head >= 0 and kind & VERB:
+                break
+            first = at if first < 0 else first
+            head = at if kind & NOUN else head
+        elif head >= 0 or not kind & (FILLER | NUMBER | QUOTE | (DETERMINER if first < 0 else CONJUNCTION)):
+            break
+        at += 1
+    return head, first, at + (kinds[at] & QUOTE != 0)
+
+
+@inline
+def _phrase_before(kinds: np.ndarray, at: int) -> tuple[int, int, int]:
+    """The same for the noun phrase that ends at `at`."""
+    at -= kinds[at] & QUOTE != 0
+    head = first = at
+    if not kinds[head] & NOUN:
+        return -1, -1, at
+    while head - first < _MAX_PHRASE and kinds[first - 1] & CONTENT:
+        first -= 1
+    at = first - 1
+    while first - at < _MAX_PHRASE and kinds[at] & (DETERMINER | FILLER | QUOTE):
+        at -= 1
+    return head, first, at
+
+
+@inline
+def _past_aside(kinds: np.ndarray, at: int, step: int) -> int:
+    """Step over a parenthesis, if one starts here."""
+    if kinds[at] & (OPEN if step > 0 else CLOSE):
+        for to in range(at + step, at + step * _MAX_ASIDE, step):
+            if kinds[to] & (CLOSE if step > 0 else OPEN):
+                return to + step
+    return at
+
+
+@inline
+def _slot(kinds: np.ndarray, at: int, step: int, many: bool, found: np.ndarray) -> tuple[int, int]:
+    """Read noun phrases outwards from `at` into rows of (head, flags). Returns how many, and the edge."""
+    size = 0
+    while size < (_MAX_LIST if many else 1):
+        if step > 0:
+            head, first, edge = _phrase_after(kinds, at)
+        else:
+            head, first, edge = _phrase_before(kinds, _past_aside(kinds, at, step))
+        if head < 0:
+            break
+        found[size, 0] = head
+        found[size, 1] = MODIFIED * (first < head) | ATTACHED * (
+            kinds[edge] & (GENITIVE if step > 0 else PREPOSITION) != 0
+        )
+        size += 1
+        at = edge = _past_aside(kinds, edge, step) if step > 0 else edge
+        while abs(at - edge) < 2 and kinds[at] & CONJUNCTION:
+            at += step
+        if at == edge or not many:
+            return size, edge
+    return size, at
+
+
+@inline
+def _follows(literals: np.ndarray, edge: int, head: int, rule: np.ndarray) -> bool:
+    """Does the rule's opening end between a noun phrase's edge and its head? It may take in determiners."""
+    for at in range(edge, head):
+        matches = True
+        for k in range(4, len(rule)):
+            matches &= rule[k] == 0 or literals[at + 4 - k] == rule[k]
+        if matches:
+            return True
+    return False
+
+
+@jit
+def _match(kinds: np.ndarray, literals: np.ndarray, grammar: _Grammar, margin: int, out: np.ndarray) -> int:
+    """Fill `out` with rows of (hyponym's place, hypernym's place, pattern, flags, are they siblings).
+
+    At each place the longest wording wins. Returns the number of rows, which may exceed the room.
+    """
+    left, right = np.empty((_MAX_LIST, 2), np.int64), np.empty((_MAX_LIST, 2), np.int64)
+    size, at = 0, margin
+    while at < len(kinds) - margin:
+        node, reach, best, end = grammar.moves[0, literals[at]], at + 1, 0, at + 1
+        while node:
+            if grammar.spans[node] < grammar.spans[node + 1]:
+                best, end = node, reach
+            node, reach = grammar.moves[node, literals[reach]], reach + 1
+        following = at + 1
+        for r in range(grammar.spans[best], grammar.spans[best + 1]):
+            rule = grammar.rules[r]
+            lefts, edge = _slot(kinds, at - 1, -1, rule[2] != 0, left)
+            if not lefts or not _follows(literals, edge, left[lefts - 1, 0], rule):
+                continue
+            rights, _ = _slot(kinds, end, 1, rule[3] != 0, right)
+            for i in range(lefts if rights else 0):
+                for j in range(rights):
+                    lower, upper = (right[j], left[i]) if rule[1] == _HYPERNYM_LEFT else (left[i], right[j])
+                    if rule[1] == _SIBLINGS and i:
+                        upper = left[i - 1]
+                    flags = lower[1] | upper[1] & (MODIFIED if rule[1] == _SIBLINGS else 0)
+                    flags |= ATTACHED << 1 if upper[1] & ATTACHED else 0
+                    if size < len(out):
+                        out[size, 0], out[size, 1], out[size, 2] = lower[0], upper[0], rule[0]
+                        out[size, 3], out[size, 4] = flags, rule[1] == _SIBLINGS
+                    size += 1
+                following = end
+            break
+        at = following
+    return size
+
+
+def _grammar(language: Language, index: dict[str, int], kinds: np.ndarray) -> _Grammar:
+    numbers: dict[str, int] = {}
+    nodes: dict[tuple[int, int], int] = {}
+    rules = []
+    for number, pattern in enumerate(language.patterns):
+        layout = {"hypernym": _HYPERNYM_LEFT, "hyponym": _HYPERNYM_RIGHT, "sibling": _SIBLINGS}
+        lists = [slot.endswith("s") for slot in (pattern.left, pattern.right)]
+        for between in pattern.between:
+            node = 0
+            for word in between:
+                node = nodes.setdefault((node, numbers.setdefault(word, len(numbers) + 1)), len(nodes) + 1)
+            for before in pattern.before:
+                literal = [numbers.setdefault(word, len(numbers) + 1) for word in reversed(before)]
+                rules.append(
+                    (node, -len(literal), number, layout[pattern.left.rstrip("s")], *lists, *literal)
+                )
+    rules = sorted(set(rules))
+    table = np.zeros((len(rules), max(map(len, rules))), np.int32)
+    for row, rule in zip(table, rules, strict=True):
+        row[: len(rule)] = rule
+    moves = np.zeros((len(nodes) + 1, len(numbers) + 1), np.int32)
+    moves[tuple(np.array(list(nodes)).T)] = list(nodes.values())
+    literals = np.zeros(len(index), np.int32)
+    for word, number in numbers.items():
+        if word in index:
+            literals[index[word]] = number
+    spans = np.searchsorted(table[:, 0], np.arange(len(moves) + 1))
+    return _Grammar(kinds, literals, moves, spans, np.ascontiguousarray(table[:, 2:]))
+
+
+def word_kinds(
+    units: Units, language: Language, chosen: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Each unit's bits, its lemma's unit, and the share of its uses in which it is a whole noun phrase.
+
+    Only the `chosen` units are lemmatised.
+    """
+    index, names = units.index, list(units.index)
+    kinds = np.where(units.is_word, CONTENT, 0).astype(np.int16)
+    for words, kind in [
+        (language.function_words, 0),
+        (language.determiners, DETERMINER),
+        (language.prepositions, PREPOSITION),
+        (language.genitives, PREPOSITION | GENITIVE),
+        (language.fillers, FILLER),
+        (language.conjunctions, CONJUNCTION),
+        ("([", OPEN),
+        (")]", CLOSE),
+        ('"“”‘’«»', QUOTE),
+        (".!?\n。।", STOP),
+    ]:
+        kinds[[index[word] for word in words if word in index]] = kind
+    for name, unit in index.items():
+        if name[:1].isnumeric() and not name[:1].isalpha() and " " not in name:
+            kinds[unit] = NUMBER
+    alone = np.zeros(len(kinds), np.int64)
+    for passage in units:
+        _count_phrases(passage.units, kinds, alone)
+
+    lemmas = np.arange(len(kinds), dtype=np.int32)
+    inflected = np.zeros(len(kinds), bool)
+    for unit in chosen[kinds[chosen] & CONTENT > 0].tolist() if language.code else []:
+        base = lemma(names[unit], str(language.code))
+        inflected[unit] = base != names[unit]
+        if (
+            inflected[unit]
+            and language.may_be_plural(names[unit])
+            and base in index
+            and kinds[index[base]] & CONTENT
+        ):
+            lemmas[unit] = index[base]
+    # A rare word gets the benefit of the doubt, since most rare words are nouns.
+    share = (alone + 0.5) / (units.counts + 5)
+    noun = share >= np.where(inflected & (lemmas == np.arange(len(kinds))), 3, 1) * _NOUN_SHARE
+    noun |= not (language.determiners or language.prepositions)
+    content = kinds & CONTENT > 0
+    kinds[content & noun] |= NOUN
+    kinds[content & ~noun & inflected] |= VERB
+    return kinds, lemmas, share.astype(np.float32)
+
+
+class Miner:
+    """Collects the mentions in passages, and a few sentences for each pair."""
+
+    def __init__(
+        self, units: Units, language: Language, kinds: np.ndarray, rows: np.ndarray, examples: int
+    ) -> None:
+        """`rows` gives each unit the vocabulary row of its lemma, or -1."""
+        self._grammar = _grammar(language, units.index, kinds)
+        self._margin = _MAX_ASIDE + 4 * _MAX_PHRASE + self._grammar.rules.shape[1] + _MAX_SENTENCE
+        self._rows, self._examples = rows, examples
+        self._capital = np.array([spelling[:1].isupper() for spelling in units.spellings])
+        self._spellings = units.spellings
+        self._mentions, self._siblings = Tally(), Tally()
+        self._documents = 0
+        self._quoted: dict[int, list[int]] = {}
+        self._sentences: dict[bytes, int] = {}
+
+    def read(self, passage: Passage) -> None:
+        margin = self._margin
+        units = np.pad(passage.units, margin, constant_values=LINE_END)
+        kinds, literals = self._grammar.kinds.take(units), self._grammar.literals.take(units)
+        found = np.empty((len(units) // 8, 5), np.int64)
+        while (size := _match(kinds, literals, self._grammar, margin, found)) > len(found):
+            found = np.empty((size, 5), np.int64)
+        lower, upper = self._rows[units[found[:size, :2]]].T.astype(np.int64)
+        usable = (lower >= 0) & (upper >= 0) & (lower != upper)
+        lower, upper, (at, other, pattern, flags, sibling) = (
+            lower[usable],
+            upper[usable],
+            found[:size][usable].T,
+        )
+        capital = self._capital[passage.tokens[passage.starts[at - margin]] >> 1]
+        flags = flags | PROPER * (capital & (kinds[at - 1] & STOP == 0))
+
+        breaks = np.append(False, (units[1:] == LINE_END) & (units[:-1] == LINE_END))
+        breaks[:margin] = breaks[-margin:] = False
+        breaks[::_MAX_DOCUMENT] = True
+        edges = np.flatnonzero(breaks)
+        folds = (self._documents + np.searchsorted(edges, at)) % FOLDS
+        self._documents += len(edges)
+        pairs, kind = lower << ROW_BITS | upper, sibling == 0
+        self._mentions.add(pack_mentions(pairs, pattern, flags, folds)[kind])
+        self._siblings.add(pairs[~kind & (flags & MODIFIED == 0)])
+        if self._examples:
+            stops = np.flatnonzero(kinds & STOP)
+            low, high = np.minimum(at, other)[kind], np.maximum(at, other)[kind]
+            low = np.maximum(stops[np.searchsorted(stops, low) - 1] + 1, low - _MAX_SENTENCE)
+            high = np.minimum(stops[np.searchsorted(stops, high)] + 1, high + _MAX_SENTENCE)
+            spans = passage.starts[np.minimum(np.stack([low, high]) - margin, len(passage.units))]
+            self._quote(pairs[kind], spans, passage.tokens)
+
+    def _quote(self, pairs: np.ndarray, spans: np.ndarray, tokens: np.ndarray) -> None:
+        for pair, start, stop in zip(pairs.tolist(), *spans.tolist(), strict=True):
+            quoted = self._quoted.setdefault(pair, [])
+            if len(quoted) < self._examples:
+                sentence = self._sentences.setdefault(tokens[start:stop].tobytes(), len(self._sentences))
+                if sentence not in quoted:
+                    quoted.append(sentence)
+
+    def write(self, draft: Draft) -> None:
+        spelled = [form for spelling in self._spellings for form in (spelling, " " + spelling)]
+        sentences = [
+            "".join([spelled[token] for token in memoryview(tokens).cast("i")]).strip().encode()
+            for tokens in self._sentences
+        ]
+        quotes = [(pair, sentence) for pair in sorted(self._quoted) for sentence in self._quoted[pair]]
+        draft.add(
+            {
+                "mentions": np.stack(self._mentions.totals()),
+                "siblings": np.stack(self._siblings.totals()),
+                "quotes": np.array(quotes, np.int64).reshape(-1, 2).T,
+                "sentence_starts": np.cumsum([0, *map(len, sentences)]),
+                "sentences": np.frombuffer(b"".join(sentences), np.uint8),
+            }
+        )
