@@ -1,0 +1,200 @@
+"""The last stage: models and labelled pairs in, report tables out."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from w2h import metrics
+from w2h.datasets import Dataset
+from w2h.errors import InputError
+from w2h.folders import new_file
+from w2h.protocols import PROTOCOLS, Measure
+from w2h.scorers import ScoringModel
+from w2h.tables import as_text
+
+BASELINE = "frequency"
+BANDS = (0, 30, 100, 300, 1000, 10_000)  # of the count of a pair's rarer word
+COLUMNS = [
+    *("model", "dataset", "scorer", "protocol", "metric", "value", "low", "high"),
+    *("pairs", "known", "total", "coverage", "note"),
+]
+
+Scores = dict[str, np.ndarray]  # by scorer: a row of each pair's score, and a row of its reverse's
+
+
+@dataclass
+class Evaluation:
+    report: pd.DataFrame  # a row for each figure
+    errors: pd.DataFrame  # error rates by count band and by relation
+    scores: pd.DataFrame  # a row for each pair
+
+    def write(self, folder: Path) -> None:
+        """Three CSV files for each model and data set. They are made anew, so they are replaced."""
+        for part, table in vars(self).items():
+            for (model, dataset), rows in table.groupby(["model", "dataset"], sort=False):
+                name = re.sub(r"[^\w.-]+", "_", f"{model}-{dataset}-{part}.csv")
+                with new_file(folder / name, force=True) as file:
+                    rows.dropna(axis=1, how="all").map(as_text).to_csv(file, index=False)
+
+
+def model_names(models: Sequence[ScoringModel]) -> list[str]:
+    """The shortest endings of the models' paths that tell them apart."""
+    paths = [model.path.resolve().parts for model in models]
+    for depth in range(1, max(map(len, paths))):
+        names = [
+            "/".join(path[-depth:]) + "-raw" * model.raw for path, model in zip(paths, models, strict=True)
+        ]
+        if len(set(names)) == len(names):
+            return names
+    return [f"{path[-1]}-{k}" for k, path in enumerate(paths, 1)]
+
+
+def _scores(
+    model: ScoringModel, dataset: Dataset, scorers: Sequence[str]
+) -> tuple[Scores, np.ndarray | None]:
+    """The scores, and the count of each pair's rarer word."""
+    first, second = model.find_all(dataset.pairs.hyponyms), model.find_all(dataset.pairs.hypernyms)
+    known = (first[0] >= 0) & (second[0] >= 0)
+    scores = {
+        name: np.stack([model.score_found(first, second, name), model.score_found(second, first, name)])
+        for name in scorers or model.scorers
+    }
+    if model.counts is None:
+        return scores, None
+    counts = np.where(known, model.counts[np.stack([first[0], second[0]])], np.nan)
+    scores[BASELINE] = np.log(counts[::-1] / counts)
+    return scores, counts.min(axis=0)
+
+
+def _distributions(measures: Sequence[Measure]) -> list[np.ndarray]:
+    """Each figure, followed by its bootstrap values. The measures cover the same pairs, and share resamples."""
+    figures = [measure.figure for measure in measures if callable(measure.figure)]
+    size = int(measures[0].chosen.sum())
+    blocks = (
+        [[figure(weights) for figure in figures] for weights in metrics.resamples(size)] if figures else []
+    )
+    found = iter(np.hstack(blocks) if blocks else [])
+    return [next(found) if callable(measure.figure) else np.full(1, np.nan) for measure in measures]
+
+
+def _interval(values: np.ndarray) -> tuple[float, float]:
+    values = values[1:][~np.isnan(values[1:])]
+    return tuple(np.percentile(values, [2.5, 97.5])) if len(values) else (np.nan, np.nan)
+
+
+def _measures(dataset: Dataset, protocol: str, scores: Sequence[np.ndarray]) -> Iterator[tuple[Measure, ...]]:
+    """Each of a protocol's metrics, for each of several scorers that know the same pairs."""
+    return zip(*(PROTOCOLS[protocol].measures(dataset, *both) for both in scores), strict=True)
+
+
+def _paired_test(dataset: Dataset, protocol: str, ours: np.ndarray, theirs: np.ndarray) -> dict[str, dict]:
+    """By metric: the difference on the pairs that both know, and its two-sided bootstrap p-value."""
+    unknown, tests = np.isnan(ours + theirs), {}
+    if unknown.all():
+        return {}
+    for measures in _measures(
+        dataset, protocol, [np.where(unknown, np.nan, both) for both in (ours, theirs)]
+    ):
+        differences = np.subtract(*_distributions(measures))
+        drawn = differences[1:][~np.isnan(differences[1:])]
+        tail = (1 + min((drawn <= 0).sum(), (drawn >= 0).sum())) / (1 + len(drawn))
+        tests[measures[0].metric] = {
+            "difference": differences[0],
+            "p_value": min(1, 2 * tail) if len(drawn) else np.nan,
+        }
+    return tests
+
+
+def _figures(dataset: Dataset, scores: Scores, rival: Scores | None) -> Iterator[dict[str, Any]]:
+    known, total = int((~np.isnan(next(iter(scores.values()))[0])).sum()), len(dataset.pairs)
+    for protocol in dataset.protocols:
+        common = {
+            "protocol": PROTOCOLS[protocol].title,
+            "known": known,
+            "total": total,
+            "coverage": known / total,
+        }
+        if not known:
+            yield common | {"scorer": next(iter(scores)), "metric": "all", "note": "the model knows no pair"}
+            continue
+        # A scorer that the first model lacks is compared with that model's default.
+        tests = {
+            name: _paired_test(dataset, protocol, both, rival.get(name, next(iter(rival.values()))))
+            for name, both in scores.items()
+            if rival and name != BASELINE
+        }
+        for measures in _measures(dataset, protocol, list(scores.values())):
+            for name, measure, values in zip(scores, measures, _distributions(measures), strict=True):
+                low, high = _interval(values)
+                note = measure.figure if isinstance(measure.figure, str) else ""
+                yield (
+                    common
+                    | {"scorer": name, "metric": measure.metric, "value": values[0], "low": low, "high": high}
+                    | {"pairs": int(measure.chosen.sum()), "note": note}
+                    | tests.get(name, {}).get(measure.metric, {})
+                )
+
+
+def positives(dataset: Dataset) -> np.ndarray:
+    """Which pairs are hyponym and hypernym; of graded pairs, those above the median."""
+    return dataset.labels > (np.median(dataset.labels) if "graded" in dataset.protocols else 0)
+
+
+def _errors(dataset: Dataset, scores: Scores, counts: np.ndarray | None) -> Iterator[dict[str, Any]]:
+    """Error rates among known pairs, when as many are called positive as are."""
+    known = ~np.isnan(next(iter(scores.values()))[0])
+    truth, groups = positives(dataset)[known], []
+    if counts is not None:
+        band = np.searchsorted(BANDS, counts[known], "right") - 1
+        names = [f"{low}-{high - 1}" for low, high in zip(BANDS, BANDS[1:], strict=False)] + [f"{BANDS[-1]}+"]
+        groups += [("count", names[k], band == k) for k in np.unique(band)]
+    if "relation" in dataset.pairs.extra:
+        relations = dataset.pairs.extra["relation"][known]
+        groups += [("relation", name, relations == name) for name in np.unique(relations).tolist()]
+    for scorer, (forward, _) in scores.items() if 0 < truth.sum() < len(truth) else ():
+        credit = metrics.top_credit(forward[known], truth, truth.sum())
+        for by, group, member in groups:
+            yield {
+                "scorer": scorer,
+                "by": by,
+                "group": group,
+                "pairs": int(member.sum()),
+                "error_rate": 1 - credit[member].mean(),
+            }
+
+
+def evaluate(
+    models: Sequence[ScoringModel], datasets: Sequence[Dataset], scorers: Sequence[str] = ()
+) -> Evaluation:
+    """Score every set with every model. Each model after the first is tested against the first."""
+    figures, errors, tables = [], [], {}
+    for dataset in datasets:
+        rival = None
+        for model, name in zip(models, model_names(models), strict=True):
+            scores, counts = _scores(model, dataset, scorers)
+            key = {"model": name, "dataset": dataset.name}
+            figures += [key | row for row in _figures(dataset, scores, rival)]
+            rival = rival or scores
+            if (name, dataset.name) not in tables:  # a companion repeats its set's pairs
+                errors += [key | row for row in _errors(dataset, scores, counts)]
+                pairs = {
+                    "hyponym": dataset.pairs.hyponyms,
+                    "hypernym": dataset.pairs.hypernyms,
+                    "label": dataset.labels,
+                }
+                forward = {scorer: both[0] for scorer, both in scores.items()}
+                tables[name, dataset.name] = pd.DataFrame(key | pairs | dataset.pairs.extra | forward)
+    if not any(row["known"] for row in figures):
+        raise InputError(
+            f"{datasets[0].name}: the model knows no pair of it; train on text that has its words"
+        )
+    report = pd.DataFrame(figures, columns=COLUMNS + ["difference", "p_value"] * (len(models) > 1))
+    columns = ["model", "dataset", "scorer", "by", "group", "pairs", "error_rate"]
+    return Evaluation(
+        report, pd.DataFrame(errors, columns=columns), pd.concat(tables.values(), ignore_index=True)
+    )
