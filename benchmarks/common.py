@@ -1,0 +1,86 @@
+"""What the benchmark scripts share."""
+
+import platform
+import re
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import numpy as np
+import psutil
+
+W2H = [sys.executable, "-m", "w2h"]
+
+
+def write_tokenised(corpus, path, limit=None, line_length=None):
+    """A corpus's tokens as plain text, for tools that do not tokenise."""
+    words, tokens = np.array([word + " " for word in corpus.words] + ["\n"], object), corpus.tokens[:limit]
+    if line_length:
+        tokens = tokens[tokens >= 0]
+        tokens = np.insert(tokens, np.arange(line_length, len(tokens), line_length), -1)
+    with open(path, "w", encoding="utf-8") as file:
+        for start in range(0, len(tokens), 1 << 20):
+            file.write("".join(words[tokens[start : start + (1 << 20)]]))
+    return path
+
+
+def measured(*command, **options):
+    """Run a command. Returns its seconds, and its peak memory in MB without mapped files (Linux)."""
+    began, peak = time.perf_counter(), 0
+    options = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL} | options
+    with subprocess.Popen(list(map(str, command)), **options) as process:
+        while process.poll() is None:
+            found = re.search(r"RssAnon:\s*(\d+)", Path(f"/proc/{process.pid}/status").read_text())
+            peak = max(peak, int(found[1]) if found else 0)
+            time.sleep(0.005)
+    if process.returncode:
+        sys.exit(f"failed: {' '.join(map(str, command))}")
+    return time.perf_counter() - began, peak / 1000
+
+
+def figures(model, datasets, scorer="entail"):
+    """{(dataset, metric): percentage} under each set's first protocol."""
+    report = model.evaluate(datasets, scorers=[scorer]).drop_duplicates(["dataset", "scorer", "metric"])
+    return {(row.dataset, row.metric): 100 * row.value for row in report.itertuples() if row.scorer == scorer}
+
+
+def like_count_accuracy(model):
+    """Accuracy of `entail` and of frequency on the wordnet pairs whose counts are within a factor of 2."""
+    from w2h.datasets import load_datasets
+    from w2h.evaluate import evaluate
+
+    (dataset,) = load_datasets("wordnet")
+    first, second = (model.find_all(words)[0] for words in (dataset.pairs.hyponyms, dataset.pairs.hypernyms))
+    dataset.pairs = dataset.pairs.where(np.abs(np.log2(model.counts[first] / model.counts[second])) <= 1)
+    report = evaluate([model], [dataset], ["entail"]).report
+    return tuple(100 * report[report.metric == "accuracy"].value)
+
+
+def table(header, rows):
+    """Print a Markdown table, a row as soon as it is ready."""
+    print("\n| " + " | ".join(header) + " |\n" + "|---" * len(header) + "|")
+    for row in rows:
+        cells = (f"{cell:.1f}" if isinstance(cell, float) else str(cell) for cell in row)
+        print("| " + " | ".join(cells) + " |", flush=True)
+
+
+def machine():
+    return f"{platform.machine()}, {psutil.cpu_count()} cores, Python {platform.python_version()}"
+
+
+def corpus_at(folder, texts, **options):
+    """The corpus in a folder, built first if it is not there."""
+    import w2h
+
+    return w2h.Corpus(folder) if Path(folder).exists() else w2h.build_vocab(texts, folder, **options)
+
+
+def model_at(folder, corpus, **options):
+    """The model in a folder, trained or resumed first if it is not there."""
+    import w2h
+
+    if Path(folder).exists():
+        return w2h.load(folder)
+    resume = Path(f"{folder}.checkpoint").exists()
+    return w2h.train_model(corpus, folder, resume=resume, **{"fit": False} | options)

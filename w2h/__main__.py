@@ -1,0 +1,3 @@
+from w2h.cli import main
+
+main()
