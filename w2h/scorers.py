@@ -25,8 +25,8 @@ FITTED = (
 _BLOCK = 1024  # rows at a time, so that they stay in the cache
 
 
-def blocks(size: int) -> list[slice]:
-    return [slice(start, start + _BLOCK) for start in range(0, max(1, size), _BLOCK)]
+def blocks(size: int, length: int = _BLOCK) -> list[slice]:
+    return [slice(start, start + length) for start in range(0, max(1, size), length)]
 
 
 def _products(left: np.ndarray, right: np.ndarray, first: Rows, second: Rows) -> np.ndarray:

@@ -176,7 +176,10 @@ def _labels(path: StrPath, numbers: list[int], cells: list[str]) -> np.ndarray:
     return np.array([values[cell] for cell in cells], float)
 
 
-def read_pairs(path: StrPath, labelled: bool = False, encoding: str | None = None) -> Pairs:
+def read_pairs(
+    path: StrPath, labelled: bool = False, encoding: str | None = None, tops: bool = False
+) -> Pairs:
+    """`tops` allows rows with no hypernym, as a hierarchy's top terms have."""
     text = _decode(path, encoding)
     if re.match(r"\s*\[\s*\[", text):
         numbers, rows = _json_rows(path, text)
@@ -197,7 +200,7 @@ def read_pairs(path: StrPath, labelled: bool = False, encoding: str | None = Non
         return [_clean(row[at]) if at < len(row) else "" for row in rows]
 
     pairs = Pairs(column("hyponym"), column("hypernym"))
-    for words in (pairs.hyponyms, pairs.hypernyms):
+    for words in [pairs.hyponyms] if tops else [pairs.hyponyms, pairs.hypernyms]:
         if "" in words:
             raise InputError(
                 f"{path}, line {numbers[words.index('')]}: a word is missing; give two on each line"

@@ -207,7 +207,8 @@ def train(
                 raise OutputError(
                     f"{path}: holds an unfinished run; go on with --resume, or drop it with --force"
                 )
-        if not kind.agree(kind.leads() and resume and not kind_of(path)) and resume:
+        kind.wait()
+        if resume and kind_of(path):
             run = _resumed(corpus, choices, threads, kind, path)
         elif resume:
             if _already_trained(out, corpus, choices):

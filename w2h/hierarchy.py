@@ -1,0 +1,226 @@
+"""A hierarchy of terms: reading one, writing it in each format, and measuring it against another."""
+
+import json
+from collections.abc import Iterator
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Any
+from urllib.parse import quote
+
+import networkx as nx
+
+from w2h import text
+from w2h.errors import InputError, check_choice, require
+from w2h.sources import StrPath, open_bytes
+from w2h.tables import format_tsv, read_pairs
+
+FORMATS = ("tree", "tsv", "json", "dot", "skos")
+_RDF = {
+    ".ttl": "turtle",
+    ".skos": "turtle",
+    ".n3": "turtle",
+    ".nt": "nt",
+    ".rdf": "xml",
+    ".xml": "xml",
+    ".owl": "xml",
+}
+_NAMESPACE = "urn:w2h:"
+
+
+@dataclass
+class Edge:
+    hyponym: str
+    hypernym: str
+    score: float
+    kept: bool = False  # it comes from the hierarchy that was extended
+    evidence: list[str] = field(default_factory=list)
+    alternatives: dict[str, float] = field(default_factory=dict)  # the next best parents
+
+
+def comparable(term: str) -> str:
+    """The form in which the terms of two files are matched."""
+    return text.normalise(term.replace("_", " "), "words") or term
+
+
+@dataclass
+class Taxonomy:
+    terms: list[str]
+    edges: list[Edge]
+    identifiers: dict[str, Any] = field(default_factory=dict)  # by term, from a SKOS file
+    synonyms: dict[str, str] = field(default_factory=dict)  # a SKOS file's other labels, each with its term
+    source: Any = None  # that file's whole RDF graph, which is written out again
+
+    @property
+    def graph(self) -> nx.DiGraph:
+        """Edges point from hyponym to hypernym, and carry `score`."""
+        graph = nx.DiGraph()
+        graph.add_nodes_from(self.terms)
+        graph.add_edges_from((edge.hyponym, edge.hypernym, {"score": edge.score}) for edge in self.edges)
+        return graph
+
+    @property
+    def unplaced(self) -> list[str]:
+        """Terms with neither a parent nor a child."""
+        return list(nx.isolates(self.graph))
+
+    def outline(self) -> Iterator[tuple[int, str, Edge | None]]:
+        """Depth, term and the edge to its parent, depth first. Children show under a term's first parent."""
+        below: dict[str, list[Edge]] = {}
+        for edge in sorted(self.edges, key=lambda edge: edge.hyponym.lower(), reverse=True):
+            below.setdefault(edge.hypernym, []).append(edge)
+        tops = sorted(
+            set(below) - {edge.hyponym for edge in self.edges}, key=lambda top: (len(below[top]), top)
+        )
+        stack: list[tuple[int, str, Edge | None]] = [(0, top, None) for top in tops]
+        while stack:
+            yield (item := stack.pop())
+            stack += [(item[0] + 1, edge.hyponym, edge) for edge in below.pop(item[1], [])]
+
+    def format(self, form: str = "tree", escape: bool = False) -> str:
+        """`escape` keeps a spreadsheet from running a TSV cell as a formula."""
+        check_choice("--format", form, FORMATS)
+        if form == "tsv":
+            table: dict[str, list] = {
+                name: [getattr(edge, name) for edge in self.edges]
+                for name in ("hyponym", "hypernym", "score")
+            }
+            return format_tsv(table, escape)
+        return getattr(self, f"_{form}")() + "\n"
+
+    def _tree(self) -> str:
+        extended, lines = any(edge.kept for edge in self.edges), []
+        for depth, term, edge in self.outline():
+            mark = f"  ({edge.score:.2f})" if edge and not edge.kept else ""
+            reason = f"  new: {edge.evidence[0]}" if mark and edge and extended else ""
+            lines.append("    " * depth + term + mark + reason)
+        unplaced = self.unplaced
+        return "\n".join(lines + ["", "Not placed:"] * bool(unplaced) + [f"    {term}" for term in unplaced])
+
+    def _json(self) -> str:
+        parts = {
+            "terms": self.terms,
+            "edges": [asdict(edge) for edge in self.edges],
+            "unplaced": self.unplaced,
+        }
+        return json.dumps(parts | {"identifiers": self.identifiers}, indent=1, ensure_ascii=False)
+
+    def _dot(self) -> str:
+        def node(term: str) -> str:
+            return '"' + term.replace("\\", "\\\\").replace('"', '\\"').replace("&", "&amp;") + '"'
+
+        nodes = [f"  {node(term)};" for term in self.terms]
+        edges = [f'  {node(e.hyponym)} -> {node(e.hypernym)} [label="{e.score:.2f}"];' for e in self.edges]
+        return "\n".join(["digraph taxonomy {", "  rankdir=RL;", "  node [shape=box];", *nodes, *edges, "}"])
+
+    def _skos(self) -> str:
+        rdf = require("rdflib", "SKOS")
+        graph, skos, concepts = rdf.Graph(), rdf.SKOS, dict(self.identifiers)
+        for prefix, namespace in self.source.namespaces() if self.source else ():
+            graph.bind(prefix, namespace)
+        graph += self.source or ()
+        languages = [
+            label.language for label in graph.objects(None, skos.prefLabel) if str(label) in concepts
+        ]
+        language = max(sorted(set(languages), key=str), key=languages.count, default=None)
+        schemes = list(graph.subjects(rdf.RDF.type, skos.ConceptScheme))
+        for term in self.terms:
+            if term not in concepts:
+                concepts[term] = concept = rdf.URIRef(_NAMESPACE + quote(term, safe=""))
+                graph.add((concept, rdf.RDF.type, skos.Concept))
+                graph.add((concept, skos.prefLabel, rdf.Literal(term, lang=language)))
+                if len(schemes) == 1:
+                    graph.add((concept, skos.inScheme, schemes[0]))
+        for edge in self.edges:
+            graph.add((concepts[edge.hyponym], skos.broader, concepts[edge.hypernym]))
+            if not edge.kept:
+                note = f"Placed under {edge.hypernym} with score {edge.score}: {' | '.join(edge.evidence)}"
+                graph.add((concepts[edge.hyponym], skos.editorialNote, rdf.Literal(note)))
+        return graph.serialize(format="turtle").rstrip()
+
+    def remove(self, edge: Edge) -> None:
+        self.edges.remove(edge)
+        if self.source:
+            skos, lower, upper = (
+                require("rdflib", "SKOS").SKOS,
+                *map(self.identifiers.get, (edge.hyponym, edge.hypernym)),
+            )
+            self.source.remove((lower, skos.broader, upper))
+            self.source.remove((upper, skos.narrower, lower))
+
+    def compare(self, gold: "Taxonomy | StrPath") -> dict[str, dict[str, float]]:
+        """Precision, recall and F1 over distinct edges, over those that spelling does not give, and over ancestors."""
+        graphs = [
+            nx.DiGraph((comparable(edge.hyponym), comparable(edge.hypernym)) for edge in side.edges)
+            for side in (self, gold if isinstance(gold, Taxonomy) else read_hierarchy(gold))
+        ]
+        views = {
+            "edges": [set(graph.edges) for graph in graphs],
+            "edges with no suffix": [
+                {(a, b) for a, b in graph.edges if not a.endswith(b)} for graph in graphs
+            ],
+            "ancestors": [{(a, b) for a in graph for b in nx.descendants(graph, a)} for graph in graphs],
+        }
+        return {
+            name: {
+                "precision": len(ours & true) / max(1, len(ours)),
+                "recall": len(ours & true) / max(1, len(true)),
+                "f1": 2 * len(ours & true) / max(1, len(ours) + len(true)),
+            }
+            for name, (ours, true) in views.items()
+        }
+
+
+def _read_skos(path: StrPath, syntax: str, language: str) -> Taxonomy:
+    rdf = require("rdflib", "SKOS")
+    with open_bytes(path) as stream:
+        data = stream.read()
+    try:
+        graph, skos = rdf.Graph().parse(data=data.removeprefix(b"\xef\xbb\xbf"), format=syntax), rdf.SKOS
+    except Exception as error:  # each of rdflib's parsers raises exceptions of its own
+        raise InputError(
+            f"{path}: not valid {syntax} ({' '.join(str(error).split()):.120}); export it again"
+        ) from error
+    links = {*graph.subject_objects(skos.broader), *((b, a) for a, b in graph.subject_objects(skos.narrower))}
+    found, names = Taxonomy([], [], source=graph), {}
+    for concept in sorted(
+        {*graph.subjects(rdf.RDF.type, skos.Concept), *(end for link in links for end in link)}
+    ):
+        labels = [*graph.objects(concept, skos.prefLabel)] or [*graph.objects(concept, rdf.RDFS.label)]
+        labels.sort(
+            key=lambda label: (
+                not (getattr(label, "language", None) or language).startswith(language),
+                str(label),
+            )
+        )
+        name = " ".join(str(labels[0] if labels else concept).split())
+        names[concept] = name = f"{name} <{concept}>" if name in found.identifiers else name
+        found.identifiers[name] = concept
+        found.synonyms |= dict.fromkeys(map(str, graph.objects(concept, skos.altLabel)), name)
+    if not names:
+        raise InputError(
+            f"{path}: no SKOS concepts found; give a file that uses skos:broader or skos:narrower"
+        )
+    found.terms, found.edges = (
+        list(found.identifiers),
+        [Edge(names[a], names[b], 1.0, True) for a, b in sorted(links)],
+    )
+    return found
+
+
+def read_hierarchy(path: StrPath, language: str = "en") -> Taxonomy:
+    """A SKOS file, or a table of hyponyms and hypernyms. Of several labels, the one in `language` is the term."""
+    syntax = next((_RDF[suffix] for suffix in map(str.lower, Path(path).suffixes) if suffix in _RDF), None)
+    if syntax:
+        return _read_skos(path, syntax, language)
+    pairs = read_pairs(path, tops=True)
+    terms = [term for pair in zip(pairs.hyponyms, pairs.hypernyms, strict=True) for term in pair if term]
+    spelling = {comparable(term): term for term in reversed(terms)}
+    links = dict.fromkeys(
+        (spelling[comparable(a)], spelling[comparable(b)])
+        for a, b in zip(pairs.hyponyms, pairs.hypernyms, strict=True)
+        if b
+    )
+    return Taxonomy(
+        list(dict.fromkeys(spelling[comparable(term)] for term in terms)),
+        [Edge(a, b, 1.0, True) for a, b in links if a != b],
+    )

@@ -1,0 +1,121 @@
+"""Building a taxonomy: each new term takes its best parent that closes no cycle, surest edges first.
+
+A new term gets one parent, so no new edge is redundant.
+"""
+
+from collections.abc import Callable, Iterable
+from os import PathLike
+
+import networkx as nx
+import numpy as np
+
+from w2h.errors import InputError, SettingsError, check_range
+from w2h.hierarchy import Edge, Taxonomy, comparable, read_hierarchy
+from w2h.parents import Parents
+from w2h.search import SearchModel
+from w2h.settings import GROWN, MIN_SCORE
+from w2h.sources import StrPath
+from w2h.tables import read_terms
+
+MAX_TERMS = 200_000
+_ALTERNATIVES = 2
+_MEMBER = 0.5  # the least `combined` or `patterns` score of a term grown under a root
+
+
+def _grown(model: SearchModel, root: str, size: int, scorer: str) -> list[str]:
+    found = model.hyponyms(root, size, scorer)
+    return [word for word, score in found if score >= _MEMBER or scorer in ("entail", "mapped")]
+
+
+def _evidence(model: SearchModel, edge: Edge, spelling: str | None) -> list[str]:
+    found = [f"its spelling has {edge.hypernym!r} as the head"] if spelling else []
+    if edge.hyponym in model and edge.hypernym in model:
+        found += model.sentences(edge.hyponym, edge.hypernym)
+    heads = [] if found else model.heads([edge.hyponym]).values()
+    return (
+        found or [f"scored through its head word {head!r}" for head in heads] or ["the model's score alone"]
+    )
+
+
+def _start(
+    extend: StrPath | None, language: str, rejected: Callable[[str, str], bool]
+) -> tuple[Taxonomy, set[str]]:
+    """The hierarchy to add to, and those of its terms whose place is settled."""
+    taxonomy = read_hierarchy(extend, language) if extend else Taxonomy([], [])
+    dropped = [edge for edge in taxonomy.edges if rejected(edge.hyponym, edge.hypernym)]
+    for edge in dropped:
+        taxonomy.remove(edge)
+    graph = taxonomy.graph
+    if not nx.is_directed_acyclic_graph(graph):
+        cycle = [first for first, _ in nx.find_cycle(graph)]
+        raise InputError(
+            f"{extend}: has the cycle {' → '.join([*cycle, cycle[0]])}; remove or --reject an edge of it"
+        )
+    orphans = {edge.hyponym for edge in dropped if not graph.out_degree(edge.hyponym)}
+    return taxonomy, set(taxonomy.terms) - orphans
+
+
+def build_taxonomy(
+    model: SearchModel,
+    terms: StrPath | Iterable[str] | None,
+    root: str | None,
+    extend: StrPath | None,
+    reject: StrPath | Iterable[tuple[str, str]],
+    min_score: float | None,
+    size: int | None,
+    scorer: str | None,
+) -> Taxonomy:
+    scorer, least = model.scorer(scorer), MIN_SCORE if min_score is None else min_score
+    check_range("--min-score", least, 0.0, 1.0)
+    check_range("--size", GROWN if size is None else size, 1, MAX_TERMS)
+    if terms is None and root is None:
+        raise SettingsError("give a file of terms, or a word to grow from with --root")
+
+    def key(term: str) -> str:
+        """Capitals and plurals make no difference between one file and another."""
+        return comparable(model.words[model.lemmas[model.row(term)]] if term in model else term)
+
+    if isinstance(reject, str | PathLike):
+        reject = [(edge.hyponym, edge.hypernym) for edge in read_hierarchy(reject).edges]
+    barred = {(key(lower), key(upper)) for lower, upper in reject}
+    language = (model.meta["language"] or {}).get("code") or "en"
+    taxonomy, settled = _start(extend, language, lambda lower, upper: (key(lower), key(upper)) in barred)
+
+    wanted = _grown(model, str(root), size or GROWN, scorer) if terms is None else read_terms(terms)
+    present = {key(label): term for label, term in taxonomy.synonyms.items()} | {
+        key(term): term for term in taxonomy.terms
+    }
+    spellings: dict[str, str] = {}
+    for term in [*wanted, *([root] if root else [])]:
+        if key(term) not in present:
+            spellings.setdefault(comparable(term), term)
+    names = taxonomy.terms = taxonomy.terms + list(spellings.values())
+    if len(names) > MAX_TERMS:
+        raise InputError(f"{len(names):,} terms are over the limit of {MAX_TERMS:,}; split them by subject")
+    top = names.index(present.get(key(root)) or spellings[comparable(root)]) if root else None
+    children = np.array([at for at, name in enumerate(names) if name not in settled and at != top], np.int64)
+
+    parents, keys, graph = Parents(model, names, scorer), list(map(key, names)), taxonomy.graph
+    ranked = [
+        (a, b, score) for a, b, score in parents.ranked(children, top) if (keys[a], keys[b]) not in barred
+    ]
+    placed: dict[int, Edge] = {}
+
+    def place(child: int, parent: int, score: float) -> None:
+        if child not in placed and not nx.has_path(graph, names[parent], names[child]):
+            graph.add_edge(names[child], names[parent])
+            placed[child] = edge = Edge(names[child], names[parent], score)
+            edge.evidence = _evidence(model, edge, dict(parents.spelt(child)).get(parent))
+
+    for child, parent, score in ranked:
+        if score >= least:
+            place(child, parent, score)
+    for child, parent, score in ranked:
+        # The user says that the terms are under the root, so branches hang from it unless a floor was set.
+        if parent == top and min_score is None and (terms is None or graph.in_degree(names[child])):
+            place(child, parent, score)
+        edge = placed.get(child)
+        if edge and edge.hypernym != names[parent] and len(edge.alternatives) < _ALTERNATIVES:
+            edge.alternatives[names[parent]] = score
+    taxonomy.edges += [placed[child] for child in sorted(placed)]
+    return taxonomy
