@@ -1,5 +1,6 @@
 """A stored corpus: its vocabulary, its tokens as rows of that vocabulary, and its mined mentions."""
 
+import re
 from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -62,8 +63,7 @@ def format_vocabulary(words: list[str], counts: np.ndarray | None) -> bytes:
 
 
 def parse_vocabulary(data: bytes, counted: bool) -> list[str]:
-    lines = data.decode().split("\n")[:-1]
-    return [line[: line.rindex(" ")] for line in lines] if counted else lines
+    return re.split(" [0-9]+\n" if counted else "\n", data.decode())[:-1]
 
 
 class Corpus:

@@ -4,6 +4,8 @@ The combination is fitted on documents that its features have not seen. Then the
 from all the documents. docs/hypernyms.md describes each step.
 """
 
+from concurrent.futures import ThreadPoolExecutor
+
 import numpy as np
 from scipy import sparse
 from sklearn.linear_model import LogisticRegression
@@ -18,7 +20,7 @@ from w2h.network import Factors, Network
 from w2h.scorers import FEATURES, FITTED, PATTERN_FEATURES, Features
 from w2h.settings import Callback, Progress, silent
 
-MIN_PAIRS = 200  # distinct mined pairs; with fewer, nothing is fitted
+MIN_PAIRS = 100  # distinct mined pairs; with fewer, nothing is fitted
 HELD_OUT = FOLDS // 4  # the folds that give the combination its labels
 _INPUTS, _HIDDEN, _MAPPED, _SIMILARITY = 192, 256, 48, 48  # dimensions
 _BATCH, _RATE, _PENALTY = 256, 4e-3, 1e-4
@@ -153,21 +155,20 @@ def _logistic(
 
 
 def fit_scorers(
-    model: StoredModel, mentions: Mentions, seed: int, progress: Callback = silent
+    model: StoredModel, mentions: Mentions, seed: int, threads: int
 ) -> tuple[dict[str, np.ndarray], dict]:
     """The arrays and the weights of the `patterns` and `combined` scorers."""
     rng, size = np.random.default_rng(seed), len(model)
-    progress(Progress("fitting", 0, 3))
     weights, lists = mention_weights(mentions), coordination(model.arrays["siblings"], size)
     inputs, similarity = word_inputs(model)
 
     def evidence(chosen: np.ndarray) -> Evidence:
         return Evidence(mentions.where(chosen), weights[chosen], lists)
 
-    def tables(source: Evidence) -> dict[str, np.ndarray]:
-        return source.tables(seed) | _teach_map(inputs, source, rng) | {"similarity": similarity}
+    def tables(chosen: np.ndarray, own: np.random.Generator) -> dict[str, np.ndarray]:
+        source = evidence(chosen)
+        return source.tables(seed) | _teach_map(inputs, source, own) | {"similarity": similarity}
 
-    progress(Progress("fitting", 1, 3))
     held_out = mentions.fold < HELD_OUT
     if (
         not MIN_PAIRS // 10 < held_out.sum() < len(held_out) - MIN_PAIRS // 10
@@ -175,14 +176,14 @@ def fit_scorers(
         held_out = rng.random(len(held_out)) < HELD_OUT / FOLDS
     nouns = np.unique(np.append(mentions.hyponym, mentions.hypernym))
     hyponyms, hypernyms, labels, importance = _labelled(evidence(held_out), nouns, rng)
-    features = Features(tables(evidence(~held_out))).of_pairs(hyponyms, hypernyms, FEATURES)
+    # Small products gain little from BLAS threads, so the two sets of features are built side by side.
+    with threadpool_limits(max(1, threads // 2)), ThreadPoolExecutor(min(2, threads)) as pool:
+        partial, arrays = pool.map(tables, [~held_out, np.ones(len(held_out), bool)], rng.spawn(2))
+    features = Features(partial).of_pairs(hyponyms, hypernyms, FEATURES)
     scorers = {
         "combined": _logistic(features, FEATURES, labels, importance),
         "patterns": _logistic(features, PATTERN_FEATURES, labels, importance),
     }
-    progress(Progress("fitting", 2, 3))
-    arrays = tables(evidence(np.ones(len(held_out), bool)))
-    progress(Progress("fitting", 3, 3))
     return arrays, scorers
 
 
@@ -192,8 +193,9 @@ def fit(model: StoredModel, output: Output, threads: int, seed: int, progress: C
     meta = {name: value for name, value in model.meta.items() if name != "weights"}
     meta["mined_pairs"] = model.mined_pairs
     if model.mined_pairs >= MIN_PAIRS:
+        progress(Progress("fitting the scorers"))
         with threadpool_limits(threads):
-            tables, meta["weights"] = fit_scorers(model, unpack_mentions(arrays["mentions"]), seed, progress)
+            tables, meta["weights"] = fit_scorers(model, unpack_mentions(arrays["mentions"]), seed, threads)
         arrays |= tables
         meta["scorer"] = "mapped" if meta["scorer"] == "mapped" else "combined"
     save_model(output, model.arrays.vocabulary, arrays, meta)

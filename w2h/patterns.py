@@ -4,12 +4,13 @@ A noun phrase is a run of content words, and its head is its last noun. The corp
 words are nouns: those that often stand alone after a determiner or a preposition.
 """
 
+from array import array
+from collections import Counter
 from typing import NamedTuple
 
 import numpy as np
 
 from w2h.corpus import ATTACHED, FOLDS, MODIFIED, PROPER, ROW_BITS, pack_mentions
-from w2h.folders import Draft
 from w2h.jit import inline, jit
 from w2h.language import Language, lemma
 from w2h.scanner import LINE_END
@@ -262,13 +263,16 @@ class Miner:
         self._margin = _MAX_ASIDE + 4 * _MAX_PHRASE + self._grammar.rules.shape[1] + _MAX_SENTENCE
         self._rows, self._examples = rows, examples
         self._capital = np.array([spelling[:1].isupper() for spelling in units.spellings])
-        self._spellings = units.spellings
+        self._written = np.array([form for s in units.spellings for form in (s, " " + s)], object)
+        self._written[2 * LINE_END : 2 * LINE_END + 2] = " "
         self._mentions, self._siblings = Tally(), Tally()
         self._documents = 0
-        self._quoted: dict[int, list[int]] = {}
-        self._sentences: dict[bytes, int] = {}
+        self._quoted: Counter[int] = Counter()  # by pair
+        self._quotes = array("q")  # pair and sentence, in turn
+        self._sentence_ends = array("q", [0])
 
-    def read(self, passage: Passage) -> None:
+    def read(self, passage: Passage) -> np.ndarray:
+        """Count a passage's mentions. Returns the bytes of the sentences that are newly kept."""
         margin = self._margin
         units = np.pad(passage.units, margin, constant_values=LINE_END)
         kinds, literals = self._grammar.kinds.take(units), self._grammar.literals.take(units)
@@ -294,35 +298,31 @@ class Miner:
         pairs, kind = lower << ROW_BITS | upper, sibling == 0
         self._mentions.add(pack_mentions(pairs, pattern, flags, folds)[kind])
         self._siblings.add(pairs[~kind & (flags & MODIFIED == 0)])
-        if self._examples:
-            stops = np.flatnonzero(kinds & STOP)
-            low, high = np.minimum(at, other)[kind], np.maximum(at, other)[kind]
-            low = np.maximum(stops[np.searchsorted(stops, low) - 1] + 1, low - _MAX_SENTENCE)
-            high = np.minimum(stops[np.searchsorted(stops, high)] + 1, high + _MAX_SENTENCE)
-            spans = passage.starts[np.minimum(np.stack([low, high]) - margin, len(passage.units))]
-            self._quote(pairs[kind], spans, passage.tokens)
+        stops = np.flatnonzero(kinds & STOP)
+        low, high = np.minimum(at, other)[kind], np.maximum(at, other)[kind]
+        low = np.maximum(stops[np.searchsorted(stops, low) - 1] + 1, low - _MAX_SENTENCE)
+        high = np.minimum(stops[np.searchsorted(stops, high)] + 1, high + _MAX_SENTENCE)
+        spans = passage.starts[np.minimum(np.stack([low, high]) - margin, len(passage.units))]
+        return self._quote(pairs[kind], spans, passage.tokens)
 
-    def _quote(self, pairs: np.ndarray, spans: np.ndarray, tokens: np.ndarray) -> None:
-        for pair, start, stop in zip(pairs.tolist(), *spans.tolist(), strict=True):
-            quoted = self._quoted.setdefault(pair, [])
-            if len(quoted) < self._examples:
-                sentence = self._sentences.setdefault(tokens[start:stop].tobytes(), len(self._sentences))
-                if sentence not in quoted:
-                    quoted.append(sentence)
+    def _quote(self, pairs: np.ndarray, spans: np.ndarray, tokens: np.ndarray) -> np.ndarray:
+        kept: dict[tuple[int, int], int] = {}
+        for pair, start, stop in dict.fromkeys(zip(pairs.tolist(), *spans.tolist(), strict=True)):
+            if self._quoted[pair] < self._examples:
+                self._quoted[pair] += 1
+                self._quotes.extend(
+                    (pair, kept.setdefault((start, stop), len(self._sentence_ends) - 1 + len(kept)))
+                )
+        text = "".join(["".join(self._written[tokens[a:b]].tolist()).strip() + "\n" for a, b in kept])
+        data = np.frombuffer(text.encode(), np.uint8)
+        self._sentence_ends.extend((np.flatnonzero(data == ord("\n")) + 1 + self._sentence_ends[-1]).tolist())
+        return data
 
-    def write(self, draft: Draft) -> None:
-        spelled = [form for spelling in self._spellings for form in (spelling, " " + spelling)]
-        sentences = [
-            "".join([spelled[token] for token in memoryview(tokens).cast("i")]).strip().encode()
-            for tokens in self._sentences
-        ]
-        quotes = [(pair, sentence) for pair in sorted(self._quoted) for sentence in self._quoted[pair]]
-        draft.add(
-            {
-                "mentions": np.stack(self._mentions.totals()),
-                "siblings": np.stack(self._siblings.totals()),
-                "quotes": np.array(quotes, np.int64).reshape(-1, 2).T,
-                "sentence_starts": np.cumsum([0, *map(len, sentences)]),
-                "sentences": np.frombuffer(b"".join(sentences), np.uint8),
-            }
-        )
+    def arrays(self) -> dict[str, np.ndarray]:
+        quotes = np.array(self._quotes).reshape(-1, 2).T
+        return {
+            "mentions": np.stack(self._mentions.totals()),
+            "siblings": np.stack(self._siblings.totals()),
+            "quotes": quotes[:, np.argsort(quotes[0], kind="stable")],
+            "sentence_starts": np.array(self._sentence_ends),
+        }

@@ -7,6 +7,7 @@ pattern mining rebuilds its example sentences. Python sees each spelling once, h
 import threading
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from itertools import chain
 from typing import IO, NamedTuple
 
 import numpy as np
@@ -19,7 +20,7 @@ from w2h.text import JOINER, LETTER, MARK, MAX_TOKEN, SPACE
 
 LINE_END, TOO_LONG = 0, 1  # the spellings that every spool starts with
 MAX_SPELLINGS = 1 << 30
-READ = 1 << 20  # tokens taken from the spool at a time
+READ = 1 << 18  # tokens taken from the spool at a time
 _UNSEEN = 255
 _MIX = np.uint64(0x9E3779B97F4A7C15)
 _HASHED = np.uint64(1 << 63)
@@ -138,9 +139,8 @@ class Spool:
         self._classes[:128] = text.classes("".join(map(chr, range(128))), tokenizer)
         self._table = _Table(np.zeros((4, 2), np.uint64), np.zeros(0, np.uint32), *np.zeros((2, 1), np.int64))
         self._size = 0
-        self._lock = threading.Lock()
         self._pieces: list[list[tuple[int, int]]] = []  # for each stream, its byte ranges in the file
-        self._tokens("\n…\n")  # LINE_END, and what example sentences show for TOO_LONG
+        self._spool(*self._tokens("\n…\n")[0])  # LINE_END, and what example sentences show for TOO_LONG
         self._table.counts[:] = 0
 
     def fill(self, streams: list[Iterator[str]], threads: int, advance: Callable[[int], object]) -> None:
@@ -148,40 +148,43 @@ class Spool:
         stop = threading.Event()
 
         def drain(blocks: Iterable[str]) -> list[tuple[int, int]]:
-            pieces, rest = [], ""
-            for block in blocks:
+            pieces, rest, pending = [], "", None
+            for block in chain(blocks, ["\n\n"]):
                 if stop.is_set():
                     return []
                 tokens, rest = self._tokens(rest + block)
-                pieces.append(self._write(tokens))
+                pieces += [pending.result()] if pending else []
+                pending = writer.submit(self._spool, *tokens)
                 advance(len(block))
-            return [*pieces, self._write(self._tokens(rest + "\n\n")[0])]
+            return [*pieces, pending.result()] if pending else []
 
-        # A lone stream stays in the caller's thread: a database cursor may not leave it.
-        if len(streams) == 1:
-            self._pieces = [drain(streams[0])]
-            return
-        with ThreadPoolExecutor(threads) as pool:
+        # One thread owns the table and the file, and numbers a block while its reader cuts the next.
+        with ThreadPoolExecutor(1) as writer, ThreadPoolExecutor(threads) as readers:
             try:
-                self._pieces = list(pool.map(drain, streams))
+                # A lone stream stays in the caller's thread: a database cursor may not leave it.
+                self._pieces = list((readers.map if len(streams) > 1 else map)(drain, streams))
             finally:
                 stop.set()
 
-    def _tokens(self, block: str) -> tuple[np.ndarray, str]:
-        """The finished tokens of a block, and the text to put before the next one."""
+    def _tokens(self, block: str) -> tuple[tuple[np.ndarray, np.ndarray, np.ndarray], str]:
+        """A block's characters with its finished tokens' spans and keys; and the text to put before the next."""
         chars = np.array(block).reshape(1).view(np.uint32)[: len(block)]
         spans, keys = np.empty((len(chars), 2), np.int32), np.empty(len(chars), np.uint64)
         wide = chars[chars > 127]
         unseen = np.unique(wide[self._classes[wide] == _UNSEEN])
         self._classes[unseen] = text.classes("".join(map(chr, unseen)), self._tokenizer)
         found, open_at = _cut(chars, self._classes, spans, keys)
-        with self._lock:
-            self._reserve(found, len(chars))
-            tokens, self._size = _number(chars, self._classes, spans, keys[:found], self._table, self._size)
         rest = block[open_at:]
         if len(rest) > MAX_TOKEN + 2:  # all that matters is that it is too long, and how it ends
             rest = "x" * (MAX_TOKEN + 1) + rest[-1]
-        return tokens, " " * (open_at > 0 and int(self._classes[chars[open_at - 1]]) == SPACE) + rest
+        spaced = open_at > 0 and int(self._classes[chars[open_at - 1]]) == SPACE
+        return (chars, spans, keys[:found]), " " * spaced + rest
+
+    def _spool(self, chars: np.ndarray, spans: np.ndarray, keys: np.ndarray) -> tuple[int, int]:
+        """Number some tokens and write them out. Returns their offset and length in the file."""
+        self._reserve(len(keys), len(chars))
+        tokens, self._size = _number(chars, self._classes, spans, keys, self._table, self._size)
+        return self._file.tell(), self._file.write(tokens.data)
 
     def _reserve(self, tokens: int, chars: int) -> None:
         slots, letters, starts, counts = self._table
@@ -193,10 +196,6 @@ class Spool:
             _rehash(old, slots)
         letters = _grown(letters, starts[self._size] + chars + tokens)
         self._table = _Table(slots, letters, _grown(starts, size), _grown(counts, size))
-
-    def _write(self, tokens: np.ndarray) -> tuple[int, int]:
-        with self._lock:
-            return self._file.tell(), self._file.write(tokens.data)
 
     def spellings(self) -> tuple[list[str], np.ndarray, np.ndarray]:
         """Each distinct token as it was written, its count, and whether it is a word."""

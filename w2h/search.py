@@ -110,7 +110,8 @@ class SearchModel(ScoringModel):
             return []
         (pairs, quoted), starts = self.arrays["quotes"], self.arrays["sentence_starts"]
         found = quoted[slice(*np.searchsorted(pairs, [pair, pair + 1]))]
-        return [self.arrays["sentences"][starts[k] : starts[k + 1]].tobytes().decode() for k in found]
+        sentences = (self.arrays["sentences"][starts[k] : starts[k + 1]].tobytes() for k in found)
+        return [sentence.decode().strip() for sentence in dict.fromkeys(sentences)]
 
     def explain(self, hyponym: str, hypernym: str) -> Explanation:
         rows = np.array([self.row(hyponym), self.row(hypernym)])

@@ -1,5 +1,6 @@
 """Where text comes from: files, folders, standard input and Python iterables, as streams of strings."""
 
+import codecs
 import io
 import json
 import lzma
@@ -13,6 +14,7 @@ from os.path import exists
 from pathlib import Path
 from typing import IO, Any
 
+import numpy as np
 from xopen import xopen
 
 from w2h.errors import InputError, SettingsError, W2HError
@@ -20,7 +22,7 @@ from w2h.errors import InputError, SettingsError, W2HError
 StrPath = str | PathLike[str]
 Texts = StrPath | Iterable[StrPath] | Iterable[str] | Iterable[Iterable[str]]
 
-BLOCK = 1 << 18  # characters read at a time
+BLOCK = 1 << 19  # bytes or characters read at a time
 _NOT_TEXT = re.compile("[\0\ud800-\udfff]")
 
 
@@ -47,26 +49,30 @@ def open_bytes(path: StrPath) -> Iterator[IO[bytes]]:
 def read_text(path: StrPath, encoding: str | None = None) -> Iterator[str]:
     """A text file in blocks, with its line ends as \\n. Whatever is not text is refused."""
     advice = "name its encoding with --encoding (cp1252 or utf-16, say), or save it as UTF-8"
+    try:
+        decoder = io.IncrementalNewlineDecoder(
+            codecs.getincrementaldecoder(encoding or "utf-8")(), translate=True
+        )
+    except LookupError as error:
+        raise SettingsError(f"{encoding!r} is no known encoding; try utf-8, cp1252 or utf-16") from error
+    binary = InputError(
+        f"{path}: a PDF or other binary file; extract its text first. If it is text, {advice}"
+    )
     with open_bytes(path) as stream:
-        try:
-            reader = io.TextIOWrapper(stream, encoding or "utf-8", "surrogateescape")
-        except LookupError as error:
-            raise SettingsError(f"{encoding!r} is no known encoding; try utf-8, cp1252 or utf-16") from error
-        line = 1
-        try:
-            while block := reader.read(BLOCK):
-                if "\0" in block or (line == 1 and block.startswith("%PDF-")):
-                    raise InputError(
-                        f"{path}: a PDF or other binary file; extract its text first. If it is text, {advice}"
-                    )
-                try:
-                    line += block.encode().count(b"\n")
-                except UnicodeEncodeError as error:
-                    line += block.count("\n", 0, error.start)
-                    raise InputError(f"{path}, line {line}: not {encoding or 'UTF-8'}; {advice}") from None
-                yield block.replace("\ufeff", "")
-        except UnicodeError as error:
-            raise InputError(f"{path}, from line {line}: not {encoding}; {advice}") from error
+        line, data = 1, stream.read(BLOCK)
+        if data.startswith(b"%PDF-") or (b"\0" in data and not encoding):
+            raise binary
+        while data:
+            following = stream.read(BLOCK)
+            try:
+                block = decoder.decode(data, final=not following)
+            except UnicodeError as error:
+                line += data.count(b"\n", 0, getattr(error, "start", 0))
+                raise InputError(f"{path}, line {line}: not {encoding or 'UTF-8'}; {advice}") from error
+            if "\0" in block:
+                raise binary
+            yield block.replace("\ufeff", "")
+            line, data = line + int(np.count_nonzero(np.frombuffer(data, np.uint8) == 10)), following
 
 
 def lines(blocks: Iterable[str]) -> Iterator[str]:

@@ -57,16 +57,14 @@ class Units:
     def __init__(self, spool: Spool, tokenizer: str) -> None:
         self._spool = spool
         self.spellings, counts, is_word = spool.spellings()
-        folded = map(text.fold, self.spellings) if tokenizer == "words" else iter(self.spellings)
-        next(folded), next(folded)
-        self.index = {"\n": LINE_END, "": TOO_LONG}
-        number = self.index.setdefault
-        self.of_spelling = np.array(
-            [LINE_END, TOO_LONG, *(number(name, len(self.index)) for name in folded)], np.int32
-        )
-        self.counts = np.bincount(self.of_spelling, counts).astype(np.int64)
+        names = [*map(text.fold, self.spellings)] if tokenizer == "words" else self.spellings.copy()
+        names[TOO_LONG] = "\0"  # so that no ellipsis in the text is counted with it
+        self.index = {name: unit for unit, name in enumerate(dict.fromkeys(names))}
+        of_spelling = np.fromiter(map(self.index.__getitem__, names), np.int32, len(names))
+        self._of_token = np.repeat(of_spelling, 2)
+        self.counts = np.bincount(of_spelling, counts).astype(np.int64)
         self.is_word = np.zeros(len(self.counts), bool)
-        self.is_word[self.of_spelling[is_word]] = True
+        self.is_word[of_spelling[is_word]] = True
         self.is_word[TOO_LONG] = False
         self.words = int(self.counts[self.is_word].sum())
         self._terms: dict[tuple[int, ...], int] = {}
@@ -107,8 +105,8 @@ class Units:
         trie = self._trie() if self._terms else None
         rest = np.zeros(0, np.int32)
         for tokens in self._spool:
-            tokens = np.concatenate([rest, tokens])
-            words = self.of_spelling.take(tokens >> 1)
+            tokens = np.concatenate([rest, tokens]) if len(rest) else tokens
+            words = self._of_token.take(tokens)
             ends = (words == LINE_END).tobytes().rfind(1)
             stop = ends + 1 if ends >= 0 else max(0, len(words) - MAX_TERM)
             if trie:

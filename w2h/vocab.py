@@ -1,6 +1,7 @@
 """The first stage: text in, a corpus folder out. Also word2vec's subsampling and noise tables."""
 
 from collections.abc import Iterable, Iterator
+from contextlib import nullcontext
 from pathlib import Path
 from tempfile import TemporaryFile
 
@@ -128,14 +129,16 @@ def _write(draft: Draft, units: Units, chosen: np.ndarray, language: Language | 
         draft.add({"lemmas": pooled[chosen], "nouns": nouns[chosen]})
         miner = Miner(units, language, kinds, pooled, examples)
     last = END_OF_LINE
-    with draft.growing("tokens", np.int32) as append:
+    with (
+        draft.growing("tokens", np.int32) as append,
+        draft.growing("sentences", np.uint8) if miner else nullcontext(append) as quote,
+    ):
         for passage in units:
             append(tokens := _encode(passage.units, rows, last))
             last = int(tokens[-1]) if len(tokens) else last
             if miner:
-                miner.read(passage)
-    if miner:
-        miner.write(draft)
+                quote(miner.read(passage))
+    draft.add(miner.arrays() if miner else {})
 
 
 def build_vocab(
