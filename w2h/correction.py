@@ -13,6 +13,7 @@ LEVEL = -1.5  # every row's mean: most features are probably unknown
 SPREAD = 0.6  # of a usual word of middling count
 RARITY = 0.05  # spread falls with this power of the count, so that a rare word reads as specific
 DESCRIPTION = {"name": "spread-for-count", "level": LEVEL}
+_BANDWIDTH = 0.5  # in log counts
 _ROWS = 1 << 13
 
 
@@ -29,6 +30,15 @@ def _spreads(matrix: np.ndarray, origin: np.ndarray) -> np.ndarray:
     return np.concatenate([(rows - origin).std(axis=1) for _, rows in _blocks(matrix)]).astype(float) + 1e-12
 
 
+def _local_mean(x: np.ndarray, y: np.ndarray) -> np.ndarray:
+    """For each point, the mean of y over the points near it in x, under a Gaussian window."""
+    _, cell = np.unique(np.round(x / _BANDWIDTH * 10), return_inverse=True)
+    sizes = np.bincount(cell)
+    centres = np.bincount(cell, x) / sizes
+    window = np.exp(-0.5 * ((centres[:, None] - centres) / _BANDWIDTH) ** 2)
+    return (window @ np.bincount(cell, y) / (window @ sizes))[cell]
+
+
 def fit(matrix: np.ndarray, counts: np.ndarray) -> dict[str, np.ndarray]:
     """The origin from which spread is measured, and each row's gain."""
     weights = np.sqrt(counts)
@@ -40,10 +50,7 @@ def fit(matrix: np.ndarray, counts: np.ndarray) -> dict[str, np.ndarray]:
     step = np.average(_spreads(matrix, common), weights=weights) / (np.std(common - usual) + 1e-12)
     origin = (common + step * (common - usual)).astype(np.float32)
     rarity = np.average(np.log(counts), weights=weights) - np.log(counts)
-    powers = np.vander(rarity, 4)
-    root = np.sqrt(weights)
-    trend = np.linalg.lstsq(powers * root[:, None], np.log(_spreads(matrix, origin)) * root)[0]
-    gains = SPREAD * np.exp(RARITY * rarity - powers @ trend)
+    gains = SPREAD * np.exp(RARITY * rarity - _local_mean(rarity, np.log(_spreads(matrix, origin))))
     return {"origin": origin, "gains": gains.astype(np.float32)}
 
 
