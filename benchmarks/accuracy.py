@@ -8,6 +8,7 @@ Set NUMBA_NUM_THREADS=16 for the row with 16 threads.
 
 import argparse
 from dataclasses import replace
+from functools import partial
 from itertools import product
 from pathlib import Path
 from unittest.mock import patch
@@ -20,14 +21,15 @@ from w2h.recipes import RECIPES
 from w2h.sources import lines, read_text
 
 SEEDS = (1, 2, 3)
-ABLATIONS = {
+ABLATIONS = {  # changes to the recipe, and to the settings
+    "default": ({}, {}),
     "no decay": ({"decay": 0.0}, {}),
     "no centring": ({"centred": False}, {}),
     "no AdaGrad, rate 0.025": ({"adaptive": False}, {"alpha": 0.025}),
     "word2vec's start": ({"balanced_start": False}, {}),
-    "sample 1e-3": ({}, {"sample": 1e-3}),
-    "5 epochs": ({}, {"epochs": 5}),
+    "negatives for each window": ({"share": 1}, {}),
 }
+ABLATION_EPOCHS = 5
 
 
 def first_words(path, wanted):
@@ -48,8 +50,8 @@ class Bench:
         with patch.dict(RECIPES, default=replace(RECIPES["default"], **recipe or {})):
             return model_at(self.work / f"{size}-{name}".replace(" ", "-"), corpus, **options)
 
-    def seeds(self, size, name="", recipe=None):
-        return [self.model(size, f"{name}{seed}", recipe, seed=seed) for seed in SEEDS]
+    def seeds(self, size, name="", recipe=None, **options):
+        return [self.model(size, f"{name}{seed}", recipe, seed=seed, **options) for seed in SEEDS]
 
     def headline(self):
         keys = [("weeds", m) for m in ("accuracy", "average_precision", "direction")]
@@ -86,7 +88,6 @@ class Bench:
 
     def development_table(self, variants):
         def rows():
-            yield self.development_row("default, three seeds", self.seeds("small"))
             for name, models in variants.items():
                 try:
                     yield self.development_row(name, models())
@@ -96,20 +97,18 @@ class Bench:
         table(["small corpus, wordnet", "accuracy", "direction", "raw accuracy", "raw direction"], rows())
 
     def settings(self):
-        variants = [("dim", 50), ("dim", 100), ("dim", 300), ("threads", 1), ("threads", 16)]
-        self.development_table(
-            {f"--{k} {v}": lambda k=k, v=v: [self.model("small", f"{k}{v}", **{k: v})] for k, v in variants}
-        )
+        variants = {"default, three seeds": lambda: self.seeds("small")}
+        for name, value in [("dim", 50), ("dim", 100), ("dim", 300), ("threads", 1), ("threads", 16)]:
+            variants[f"--{name} {value}"] = lambda k=name, v=value: [self.model("small", f"{k}{v}", **{k: v})]
+        self.development_table(variants)
 
     def ablation(self):
-        variants = {
-            name: lambda n=name, r=r, o=o: [self.model("small", n, r, **o)]
-            for name, (r, o) in ABLATIONS.items()
-        }
-        variants["negatives for each window, three seeds"] = lambda: self.seeds(
-            "small", "unshared", {"share": 1}
+        self.development_table(
+            {
+                name: partial(self.seeds, "small", name, recipe, epochs=ABLATION_EPOCHS, **options)
+                for name, (recipe, options) in ABLATIONS.items()
+            }
         )
-        self.development_table(variants)
 
 
 if __name__ == "__main__":

@@ -1,5 +1,6 @@
 """Stored folders: .npy arrays, a vocabulary and a JSON manifest, written atomically and opened by mmap."""
 
+import errno
 import json
 import os
 import shutil
@@ -154,11 +155,21 @@ def _durable(path: Path) -> Iterator[IO[bytes]]:
         os.fsync(file.fileno())
 
 
+def _related(other: Path, path: Path) -> bool:
+    """Is `other` the output, a folder above it, or one of its drafts and locks?"""
+    other, path = other.absolute(), path.resolve()
+    return path.is_relative_to(other.resolve()) or str(other).startswith(str(_beside(path, "")))
+
+
 @contextmanager
 def _writing(path: Path) -> Iterator[None]:
     try:
         yield
     except OSError as error:
+        # The block may run a user's generator, whose errors about other files or sockets are its own.
+        ours = error.filename is not None and _related(Path(os.fsdecode(error.filename)), path)
+        if not ours and error.errno not in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EROFS, errno.EIO):
+            raise
         reason = error.strerror or error
         raise OutputError(
             f"{path}: cannot write ({reason}); free some space or choose another --out"

@@ -1,29 +1,35 @@
 """Each term's likeliest direct parents among other terms, from the model's scores and from spelling."""
 
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 
+from w2h.corpus import unpack_pairs
 from w2h.entailment import sigmoid
 from w2h.hierarchy import comparable
+from w2h.scorers import blocks, products
 from w2h.search import SearchModel
 
-CANDIDATES = 8  # that the model proposes for each term
+CANDIDATES = 12  # that the model proposes for each term
+_REFERENCE = 300  # words against which a child is judged: terms, made up with other nouns
 _CELLS = 1 << 21  # of the table of scores, at a time
-_LEAST_SUFFIX, _LEAST_STEM = 3, 2  # letters
+_LEAST_SUFFIX, _LEAST_PREFIX, _STEM = 3, 2, 5  # letters
+_USUAL_USES = 100  # of a category, for each one as a hypernym
 
 # What each feature adds to an edge's log-odds. benchmarks/taxonomy.py fits these on two WordNet subtrees.
 WEIGHTS = {
-    "bias": -3.0,
-    "odds": 0.5,
-    "behind best": -0.5,
-    "cosine": 2.0,
-    "breadth": -0.2,
-    "borrowed": -0.5,
-    "word suffix": 3.0,
-    "letter suffix": 2.0,
-    "shorter suffix": -2.0,
-    "shared word": 1.0,
+    "bias": -4.5,
+    "odds": 0.1,  # the scorer's own, which does not tell a parent from a remote ancestor
+    "standing": 0.5,  # how far the child stands out among the other words under this parent
+    "cosine": 0.9,  # with what all the terms share taken off
+    "category": 0.4,  # how often a use of the parent is as a pattern's hypernym
+    "borrowed": -0.8,  # the child is scored through its head word
+    "word suffix": 4.5,
+    "letter suffix": 4.2,
+    "shorter suffix": -1.9,
+    "against suffix": -1.0,  # the child's spelling points to another parent
+    "shared stem": 1.6,  # "lung infection" under "infectious disease"
 }
 
 
@@ -35,13 +41,17 @@ class Parents:
         rows, self.borrowed = model.find_all(terms)
         self.rows = np.where(rows >= 0, model.lemmas[rows], rows)
         self._own = np.flatnonzero((rows >= 0) & ~self.borrowed)  # terms with a vector of their own
+        own, others = np.unique(self.rows[self._own]), np.flatnonzero(model.offered)[: 30 * _REFERENCE]
+        rng = np.random.default_rng(0)
+        self._reference = np.append(rng.permutation(own), rng.permutation(others))[:_REFERENCE]
+        self._usual, self._spread = np.zeros(len(terms)), np.ones(len(terms))  # of the odds under each parent
         self._scale = 1.0, 0.0
-        if scorer in ("entail", "mapped") and len(
-            self._own
-        ):  # no log-odds: two deviations up is taken for even
-            some = self.rows[self._own[:: -(-len(self._own) // 300)]]
-            table = model.score_rows(some[:, None], some[None], scorer)
-            self._scale = 2 / (table.std() + 1e-9), table.mean() + 2 * table.std()
+        if len(own):
+            table = self._odds(self._reference[:, None], self.rows[None, self._own])
+            if scorer in ("entail", "mapped"):  # these give no log-odds: two deviations up is taken for even
+                self._scale = 2 / (table.std() + 1e-9), table.mean() + 2 * table.std()
+                table = self._scale[0] * (table - self._scale[1])
+            self._usual[self._own], self._spread[self._own] = table.mean(axis=0), table.std(axis=0) + 0.1
 
     def _odds(self, hyponyms: np.ndarray, hypernyms: np.ndarray) -> np.ndarray:
         if self._scorer in ("entail", "mapped"):
@@ -52,17 +62,32 @@ class Parents:
 
     def _proposed(self, children: np.ndarray) -> Iterator[tuple[int, int]]:
         children, top = children[self.rows[children] >= 0], min(CANDIDATES, len(self._own))
-        step = max(1, _CELLS // max(1, len(self._own)))
-        for start in range(0, len(children) if top else 0, step):
-            block = children[start : start + step]
-            lower, upper = self.rows[block, None], self.rows[None, self._own]
-            odds = np.where(lower == upper, -np.inf, self._odds(lower, upper))
-            for child, found in zip(block.tolist(), np.argpartition(odds, -top)[:, -top:], strict=True):
-                yield from (
-                    (child, parent)
-                    for parent in self._own[found].tolist()
-                    if self.rows[parent] != self.rows[child]
-                )
+        gain = (WEIGHTS["standing"] / self._spread[self._own]).astype(np.float32)
+        for at in blocks(len(children), max(1, _CELLS // len(self._own))) if top and len(children) else []:
+            lower, upper = self.rows[children[at], None], self.rows[None, self._own]
+            merit = self._odds(lower, upper) * (gain + WEIGHTS["odds"]) - gain * self._usual[self._own]
+            merit[lower == upper] = -np.inf
+            for child, found in zip(
+                children[at].tolist(), np.argpartition(merit, -top)[:, -top:], strict=True
+            ):
+                yield from ((child, k) for k in self._own[found].tolist() if self.rows[k] != self.rows[child])
+
+    def _cosines(self, lower: np.ndarray, upper: np.ndarray) -> np.ndarray:
+        distinct, place = np.unique(np.append(lower, upper), return_inverse=True)
+        units = self._model.unit_vectors(distinct) - self._model.unit_vectors(self._reference).mean(axis=0)
+        units /= np.linalg.norm(units, axis=1, keepdims=True) + 1e-9
+        return products(units, units, *place.reshape(2, -1))
+
+    def _category(self) -> np.ndarray:
+        model = self._model
+        if "count_keys" not in model.arrays or model.counts is None:
+            return np.zeros(len(self.rows))
+        uses = np.bincount(
+            unpack_pairs(model.arrays["count_keys"])[1], model.arrays["count_values"], len(model)
+        )
+        return np.log(
+            _USUAL_USES * (uses + 0.1) / (np.bincount(model.lemmas, model.counts, len(model)) + 20)
+        )[self.rows]
 
     def spelt(self, child: int) -> list[tuple[int, str]]:
         """The terms that this one's spelling points to, longest first, each with the kind of match."""
@@ -73,9 +98,9 @@ class Parents:
         found = []
         for start in range(0 if inner else 1, len(head)):
             whole = start == 0 or head[start - 1] in " -"
-            stem = head[:start].rpartition(" ")[2]
+            prefix = head[:start].rpartition(" ")[2]
             if head[start:] in self._places and (
-                whole or (len(head) - start >= _LEAST_SUFFIX and len(stem) >= _LEAST_STEM)
+                whole or (len(head) - start >= _LEAST_SUFFIX and len(prefix) >= _LEAST_PREFIX)
             ):
                 found.append((self._places[head[start:]], "word suffix" if whole else "letter suffix"))
         return found
@@ -94,37 +119,45 @@ class Parents:
         lower, upper = self.rows[child], self.rows[parent]
         scored = (lower >= 0) & (upper >= 0) & (lower != upper) & ~self.borrowed[parent]
         odds, cosine = np.zeros((2, len(child)))
-        odds[scored] = np.clip(self._odds(lower[scored], upper[scored]), -6, 8)
-        distinct, place = np.unique([lower[scored], upper[scored]], return_inverse=True)
-        units, ends = self._model.unit_vectors(distinct), place.reshape(2, -1)
-        cosine[scored] = np.concatenate(
-            [
-                (units[a] * units[b]).sum(axis=1)
-                for a, b in np.array_split(ends, 1 + len(child) // 4096, axis=1)
-            ]
-        )
-        highest = np.full(len(self.names), -np.inf)
-        np.maximum.at(highest, child[scored], odds[scored])
-        covered = np.bincount(parent[scored], sigmoid(odds[scored]), len(self.names))
-        words = [set(name.split()) - self._model.function_words for name in self.names]
+        if scored.any():
+            odds[scored] = self._odds(lower[scored], upper[scored])
+            cosine[scored] = self._cosines(lower[scored], upper[scored])
+        spelt = np.array([bool(mark) for mark in marks.values()], bool)
+        stems = [[word[:_STEM] for word in name.split() if len(word) >= _STEM] for name in self.names]
+        modifiers = [set(found[:-1]) for found in stems]
         features = {
             "bias": np.ones(len(child)),
-            "odds": odds,
-            "behind best": np.where(scored, highest[child] - odds, 0),
+            "odds": np.clip(odds, -6, 8),
+            "standing": scored * np.clip((odds - self._usual[parent]) / self._spread[parent], -2, 6),
             "cosine": cosine,
-            "breadth": np.log1p(covered[parent]),
+            "category": scored * self._category()[parent],
             "borrowed": scored & self.borrowed[child],
-            "shared word": np.array(
-                [not mark and bool(words[a] & words[b]) for (a, b), mark in marks.items()]
-            ),
+            "against suffix": ~spelt & np.isin(child, child[spelt]),
+            "shared stem": ~spelt & np.array([not modifiers[b].isdisjoint(stems[a]) for a, b in marks], bool),
         }
         for kind in ("word suffix", "letter suffix", "shorter suffix"):
             features[kind] = np.array([kind in mark for mark in marks.values()])
         return child, parent, features
 
-    def ranked(self, children: np.ndarray, root: int | None) -> list[tuple[int, int, float]]:
-        """Candidate edges with their scores, best first."""
+    def ranked(
+        self, children: np.ndarray, root: int | None, settled: Iterable[tuple[int, int]]
+    ) -> list[tuple[int, int, float]]:
+        """Candidate edges with their scores, best first. `settled` holds the edges that are given."""
         child, parent, features = self.features(children, root)
-        scores = sigmoid(sum(weight * features[name] for name, weight in WEIGHTS.items())).round(4)  # type: ignore[arg-type]
-        order = np.lexsort((parent, child, -scores))
-        return list(zip(child[order].tolist(), parent[order].tolist(), scores[order].tolist(), strict=True))
+        scores = sigmoid(np.array(list(WEIGHTS.values())) @ np.stack([features[name] for name in WEIGHTS]))
+        # What the scorer itself doubts needs spelling on its side.
+        spelt = features["word suffix"] | features["letter suffix"] | features["shared stem"]
+        scores *= np.where(spelt, 1, np.minimum(1, 2 * sigmoid(features["odds"])))
+        edges = list(zip(child.tolist(), parent.tolist(), scores.tolist(), strict=True))
+        above: dict[int, dict[int, float]] = defaultdict(dict)
+        for lower, upper, score in [*edges, *((*edge, 1.0) for edge in settled)]:
+            above[lower][upper] = score
+
+        def direct(lower: int, upper: int, score: float) -> float:
+            """An edge loses as much as there is reason to put another term between its ends."""
+            through = (first * above[middle].get(upper, 0) for middle, first in above[lower].items())
+            return round(score * (1 - max(through)), 4)
+
+        return sorted(
+            ((a, b, direct(a, b, score)) for a, b, score in edges), key=lambda edge: (-edge[2], edge)
+        )

@@ -13,7 +13,7 @@ import numpy as np
 from w2h.corpus import ATTACHED, FOLDS, MODIFIED, PROPER, ROW_BITS, pack_mentions
 from w2h.jit import inline, jit
 from w2h.language import Language, lemma
-from w2h.scanner import LINE_END
+from w2h.scanner import LINE_END, TOO_LONG
 from w2h.tally import Tally
 from w2h.units import Passage, Units
 
@@ -264,7 +264,7 @@ class Miner:
         self._rows, self._examples = rows, examples
         self._capital = np.array([spelling[:1].isupper() for spelling in units.spellings])
         self._written = np.array([form for s in units.spellings for form in (s, " " + s)], object)
-        self._written[2 * LINE_END : 2 * LINE_END + 2] = " "
+        self._written.reshape(-1, 2)[[LINE_END, TOO_LONG]] = [" ", " "], ["…", " …"]
         self._mentions, self._siblings = Tally(), Tally()
         self._documents = 0
         self._quoted: Counter[int] = Counter()  # by pair

@@ -140,7 +140,7 @@ class Spool:
         self._table = _Table(np.zeros((4, 2), np.uint64), np.zeros(0, np.uint32), *np.zeros((2, 1), np.int64))
         self._size = 0
         self._pieces: list[list[tuple[int, int]]] = []  # for each stream, its byte ranges in the file
-        self._spool(*self._tokens("\n…\n")[0])  # LINE_END, and what example sentences show for TOO_LONG
+        self._spool(*self._tokens("\n\ufffe\n")[0])  # LINE_END, and a noncharacter for TOO_LONG
         self._table.counts[:] = 0
 
     def fill(self, streams: list[Iterator[str]], threads: int, advance: Callable[[int], object]) -> None:

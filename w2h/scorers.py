@@ -29,7 +29,7 @@ def blocks(size: int, length: int = _BLOCK) -> list[slice]:
     return [slice(start, start + length) for start in range(0, max(1, size), length)]
 
 
-def _products(left: np.ndarray, right: np.ndarray, first: Rows, second: Rows) -> np.ndarray:
+def products(left: np.ndarray, right: np.ndarray, first: Rows, second: Rows) -> np.ndarray:
     """left[first] · right[second], pair by pair; or, for a column of rows and a row of them, as a table."""
     if isinstance(first, slice):
         return left @ right[second][0]
@@ -100,12 +100,12 @@ class Features:
                 return np.log1p(4 * self._counts(first, second))
             case ["svd"]:
                 return np.log1p(
-                    30 * np.maximum(0, _products(arrays["svd_left"], arrays["svd_right"], first, second))
+                    30 * np.maximum(0, products(arrays["svd_left"], arrays["svd_right"], first, second))
                 )
             case ["map"]:
-                return -np.log1p(-_products(arrays["map_left"], arrays["map_right"], first, second))
+                return -np.log1p(-products(arrays["map_left"], arrays["map_right"], first, second))
             case ["similarity"]:
-                return _products(arrays["similarity"], arrays["similarity"], first, second)
+                return products(arrays["similarity"], arrays["similarity"], first, second)
         return np.log1p(300 * self._spread(first, second))
 
     def of_pairs(self, first: Rows, second: Rows, names: tuple[str, ...]) -> dict[str, np.ndarray]:
@@ -167,7 +167,7 @@ class ScoringModel(StoredModel):
         if scorer in ("entail", "mapped"):
             left, first = self._factor(scorer, as_hyponym, hyponyms)
             right, second = self._factor(scorer, as_hypernym, hypernyms)
-            return _products(left, right, first, second).astype(float)
+            return products(left, right, first, second).astype(float)
         return 1 / (1 + np.exp(-sum(self.parts(hyponyms, hypernyms, scorer).values()), dtype=float))
 
     def score_found(

@@ -67,7 +67,7 @@ def _decode(path: StrPath, encoding: str | None) -> str:
     if len(data) > MAX_BYTES or data.count(b"\n") > MAX_ROWS:
         raise InputError(f"{path}: over {MAX_ROWS:,} rows or {MAX_BYTES >> 30} GiB; split it")
     allowed = [encoding] if encoding else ["utf-8", "windows-1252"]
-    decoded = UnicodeDammit(data, allowed if encoding else [], user_encodings=allowed)
+    decoded = UnicodeDammit(data or b"\n", allowed if encoding else [], user_encodings=allowed)
     text = decoded.unicode_markup or ""
     if "\0" in text or text.startswith("%PDF-") or decoded.contains_replacement_characters:
         raise InputError(

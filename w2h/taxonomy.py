@@ -96,8 +96,10 @@ def build_taxonomy(
     children = np.array([at for at, name in enumerate(names) if name not in settled and at != top], np.int64)
 
     parents, keys, graph = Parents(model, names, scorer), list(map(key, names)), taxonomy.graph
+    places = {name: at for at, name in enumerate(names)}
+    ranked = parents.ranked(children, top, [(places[lower], places[upper]) for lower, upper in graph.edges])
     ranked = [
-        (a, b, score) for a, b, score in parents.ranked(children, top) if (keys[a], keys[b]) not in barred
+        (child, parent, score) for child, parent, score in ranked if (keys[child], keys[parent]) not in barred
     ]
     placed: dict[int, Edge] = {}
 

@@ -58,7 +58,6 @@ class Units:
         self._spool = spool
         self.spellings, counts, is_word = spool.spellings()
         names = [*map(text.fold, self.spellings)] if tokenizer == "words" else self.spellings.copy()
-        names[TOO_LONG] = "\0"  # so that no ellipsis in the text is counted with it
         self.index = {name: unit for unit, name in enumerate(dict.fromkeys(names))}
         of_spelling = np.fromiter(map(self.index.__getitem__, names), np.int32, len(names))
         self._of_token = np.repeat(of_spelling, 2)

@@ -1,0 +1,55 @@
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+
+import w2h
+
+DIM = 20  # one dimension for all the tests, since the kernel is compiled for each
+ROOT = Path(__file__).parent.parent
+W2H = [sys.executable, "-m", "w2h"]
+
+
+def run(*args, status=0, **options):
+    """Run the command as a user does."""
+    done = subprocess.run(
+        [*W2H, *map(str, args)], capture_output=True, encoding="utf-8", timeout=240, **options
+    )
+    assert done.returncode == status, done.stderr
+    assert "Traceback" not in done.stderr and "Warning" not in done.stderr, done.stderr
+    return done
+
+
+def refused(*args, status=1, **options):
+    """Run a command that must fail with one line, and return the line."""
+    done = run(*args, status=status, **options)
+    assert not done.stdout and done.stderr.count("\n") == 1, done.stderr
+    return done.stderr
+
+
+def write(name, content):
+    Path(name).write_bytes(content.encode() if isinstance(content, str) else content)
+    return Path(name)
+
+
+def build(texts, **options):
+    return w2h.build_vocab(
+        texts, **{"out": "corpus", "min_count": 1, "patterns": None, "force": True} | options
+    )
+
+
+def decoded(corpus):
+    """A corpus's lines, as lists of words."""
+    ends = np.flatnonzero(corpus.tokens < 0)
+    return [[corpus.words[row] for row in line[:-1]] for line in np.split(corpus.tokens, ends + 1)[:-1]]
+
+
+def contents(folder):
+    return {path.name: path.read_bytes() for path in Path(folder).iterdir()}
+
+
+def imported(vectors, name="imported", reading="log-odds"):
+    """A model of a dictionary of vectors."""
+    lines = [" ".join([word, *map(str, vector)]) for word, vector in vectors.items()]
+    return w2h.import_vectors(write(f"{name}.txt", "\n".join(lines)), name, reading)

@@ -1,0 +1,116 @@
+import unicodedata
+from collections import Counter
+from pathlib import Path
+from unittest.mock import patch
+
+import naive
+import pytest
+from helpers import build, decoded, write
+from hypothesis import assume, given
+from hypothesis import strategies as st
+
+import w2h
+from w2h import scanner, sources, text
+
+PIECES = [*"ab Z9 \n\t'’-_.,(\u00a0\u0301éЖΣशि中😀ﬁ", "\r\n", "x" * 120, "longerthannine"]
+TEXTS = st.lists(st.sampled_from(PIECES), max_size=60).map("".join)
+
+
+def test_a_case_small_enough_to_do_by_hand():
+    corpus = build(["The cat sat.", "", "The dog's ball; the CAT!"], min_count=2)
+    assert Path("corpus/vocab.txt").read_text() == "the 3\ncat 2\n"
+    assert corpus.tokens.tolist() == [0, 1, -1, 0, 0, 1, -1]
+
+
+@given(
+    st.lists(TEXTS, min_size=1, max_size=3),
+    st.integers(1, 300),
+    st.integers(1, 3),
+    st.sampled_from(text.TOKENIZERS),
+)
+def test_the_tokeniser_matches_a_plain_one_at_any_boundary(files, block, threads, tokenizer):
+    split = naive.words if tokenizer == "words" else lambda line: [w for w in line.split() if len(w) <= 200]
+    expected = [words for file in files for line in file.split("\n") if (words := split(line))]
+    counts = Counter(word for line in expected for word in line)
+    assume(len(counts) > 1)
+    paths = [write(f"{k}.txt", file) for k, file in enumerate(files)]
+    with patch.object(sources, "BLOCK", block), patch.object(scanner, "READ", block):
+        corpus = build(paths, threads=threads, tokenizer=tokenizer)
+    assert decoded(corpus) == expected
+    assert dict(zip(corpus.words, corpus.counts, strict=True)) == counts
+
+
+@given(TEXTS.filter(lambda line: "x" not in line))
+def test_queries_are_split_as_the_corpus_is(line):
+    assert text.split(line, "words") == naive.words(line)
+
+
+def test_many_spellings_keep_their_counts():
+    words = [f"{'long-prefix-' * (k % 2)}{k}" for k in range(200_000)]
+    corpus = build([" ".join(words), " ".join(words[::2])])
+    assert dict(zip(corpus.words, corpus.counts, strict=True)) == Counter(words + words[::2])
+
+
+def test_saved_forms_give_the_clean_text():
+    clean = "Café isn't a well-known word\nsecond line here\n"
+    messy = unicodedata.normalize("NFD", clean).replace("'", "’").replace(" ", "\u00a0").replace("\n", "\r\n")
+    expected = [["café", "isn't", "a", "well-known", "word"], ["second", "line", "here"]]
+    for form in (clean, "\ufeff" + messy.rstrip(), clean.replace("\n", "\r").replace("word", "wo\u00adrd")):
+        assert decoded(build(write("text.txt", form))) == expected
+
+
+def test_other_scripts_give_whole_words():
+    words = ["кошка", "γάτα", "قِطَّة", "बिल्ली", "हिन्दी", "动物", "猫", "می\u200cخواهم"]
+    assert decoded(build(["Кошка, ΓΆΤΑ؛ " + "। ".join(words[2:])])) == [words]
+
+
+def test_whitespace_takes_tokens_as_they_are():
+    assert decoded(build(["Cat , cat's =1+1"], tokenizer="whitespace")) == [["Cat", ",", "cat's", "=1+1"]]
+    assert decoded(build(iter([["New York", "C++"], ["a"]]))) == [["New_York", "C++"], ["a"]]
+
+
+def test_one_long_line_is_kept_whole():
+    corpus = build(write("text8", "one two three " * 400_000), terms=["two three"], patterns="en")
+    assert corpus.words == ["one", "two three"] and corpus.counts.tolist() == [400_000] * 2
+    assert len(corpus.tokens) == 800_001
+
+
+def test_a_megabyte_with_no_space_is_skipped_and_counted():
+    corpus = build(write("text.txt", "before " + "x" * 3_000_000 + " after …"))
+    assert decoded(corpus) == [["before", "after"]] and corpus.meta["too_long"] == 1
+
+
+@pytest.mark.parametrize(
+    ("content", "reason"), [("", "no words"), ("a b c", "--min-count"), ("a " * 9, "two words")]
+)
+def test_too_little_text_is_refused(content, reason):
+    with pytest.raises(w2h.InputError, match=f"text.txt.*{reason}"):
+        build(write("text.txt", content), min_count=5)
+    assert not Path("corpus").exists()
+
+
+def test_a_cap_keeps_exactly_the_most_frequent_words():
+    corpus = build([" ".join(f"w{k}" for k in range(50) for _ in range(k))], max_vocab=3)
+    assert corpus.words == ["w49", "w48", "w47"] and corpus.counts.tolist() == [49, 48, 47]
+
+
+def test_terms_are_units_longest_first_however_rare():
+    lines = [
+        "A heart attack risk, the Heart  Attacks of St. John's wort.",
+        "C++ zebra heart. Attack a the a the",
+    ]
+    terms = ["heart attack", "Heart attack risk", "St. John's wort", "zebra", "C++", "never seen"]
+    corpus = build(lines, terms=terms, min_count=3, patterns="en")
+    assert decoded(corpus) == [
+        ["a", "heart attack risk", "the", "heart attack", "st john's wort"],
+        ["c++", "zebra", "a", "the", "a", "the"],
+    ]
+    assert corpus.meta["absent_terms"] == ["never seen"]
+
+
+def test_phrases_are_found_and_proposed(world):
+    lines = [*world.lines(3000), *["They saw a guide dog in the town of the king."] * 20]
+    corpus = build(lines, phrases=True, patterns="en", min_count=5)
+    assert "guide dog" in corpus.words and not {"the town", "of the"} & set(corpus.words)
+    proposed = w2h.propose_terms(corpus, 100).term.tolist()
+    assert "guide dog" in proposed and not {"the", "with", "mammals"} & set(proposed)
