@@ -41,7 +41,9 @@ def measured(*command, **options):
 
 def figures(model, datasets, scorer="entail"):
     """{(dataset, metric): percentage} under each set's first protocol."""
-    report = model.evaluate(datasets, scorers=[scorer]).drop_duplicates(["dataset", "scorer", "metric"])
+    report = model.evaluate(datasets, ["entail" if scorer == "frequency" else scorer]).drop_duplicates(
+        ["dataset", "scorer", "metric"]
+    )
     return {(row.dataset, row.metric): 100 * row.value for row in report.itertuples() if row.scorer == scorer}
 
 

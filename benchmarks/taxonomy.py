@@ -42,10 +42,11 @@ def by_suffix(terms):
 
 
 def fitted_weights(model, golds):
+    """One feature depends on the weights, so copy the result and run this again until it settles."""
     tables, labels = [], []
     for gold in golds:
         parents = Parents(model, gold.terms, "combined")
-        child, parent, features = parents.features(np.arange(len(gold.terms)), None)
+        child, parent, features = parents.features(np.arange(len(gold.terms)))
         true = {(comparable(edge.hyponym), comparable(edge.hypernym)) for edge in gold.edges}
         tables.append(np.stack([features[name] for name in WEIGHTS], axis=1))
         labels += [(parents.names[a], parents.names[b]) in true for a, b in zip(child, parent, strict=True)]

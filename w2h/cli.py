@@ -491,7 +491,7 @@ def main() -> None:
     try:
         sys.exit(app(prog_name="w2h", standalone_mode=False))
     except typer.TyperException as error:
-        say(f"w2h: {' '.join(error.format_message().split())} See --help.")
+        say(f"w2h: {' '.join(error.format_message().split()).rstrip('.')}. See --help.")
         sys.exit(2)
     except (w2h.W2HError, OSError, MemoryError) as error:
         say(f"w2h: {' '.join(str(error).splitlines()) or 'out of memory'}")

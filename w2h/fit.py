@@ -155,11 +155,11 @@ def _logistic(
 
 
 def fit_scorers(
-    model: StoredModel, mentions: Mentions, seed: int, threads: int
+    model: StoredModel, mentions: Mentions, siblings: np.ndarray, seed: int, threads: int
 ) -> tuple[dict[str, np.ndarray], dict]:
     """The arrays and the weights of the `patterns` and `combined` scorers."""
     rng, size = np.random.default_rng(seed), len(model)
-    weights, lists = mention_weights(mentions), coordination(model.arrays["siblings"], size)
+    weights, lists = mention_weights(mentions), coordination(siblings, size)
     inputs, similarity = word_inputs(model)
 
     def evidence(chosen: np.ndarray) -> Evidence:
@@ -195,7 +195,9 @@ def fit(model: StoredModel, output: Output, threads: int, seed: int, progress: C
     if model.mined_pairs >= MIN_PAIRS:
         progress(Progress("fitting the scorers"))
         with threadpool_limits(threads):
-            tables, meta["weights"] = fit_scorers(model, unpack_mentions(arrays["mentions"]), seed, threads)
+            tables, meta["weights"] = fit_scorers(
+                model, unpack_mentions(arrays["mentions"]), arrays["siblings"], seed, threads
+            )
         arrays |= tables
         meta["scorer"] = "mapped" if meta["scorer"] == "mapped" else "combined"
     save_model(output, model.arrays.vocabulary, arrays, meta)

@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from w2h.errors import Interrupted, MissingExtraError, W2HError, require
-from w2h.trainer import ROWS_AT_ONCE, Trainer
+from w2h.trainer import Trainer
 
 try:
     MPI = require("mpi4py.MPI", "--mpi")
@@ -27,7 +27,8 @@ FIRST_TIER, TIER_GROWTH = 1024, 4  # rows
 MIN_ROUNDS = 1000  # in a run; a small corpus gets shorter rounds
 
 
-def _total(values: np.ndarray) -> np.ndarray:
+def total(values: np.ndarray) -> np.ndarray:
+    """The sum over the ranks, in place."""
     WORLD.Allreduce(MPI.IN_PLACE, values)
     return values
 
@@ -74,7 +75,6 @@ class ClusterTrainer(Trainer):
         self._round = WORLD.size * int(
             np.clip(self.plan.visits // (MIN_ROUNDS * WORLD.size), self.agree(self.threads), most)
         )
-        self.bytes_merged = 0
 
     def train_slice(self) -> tuple[np.ndarray, np.ndarray]:
         self._merged = self._merged or [array.copy() for array in self.state.weights]
@@ -85,19 +85,19 @@ class ClusterTrainer(Trainer):
         rows, period = FIRST_TIER, TIER_GROWTH
         while self._rounds % period == 0:
             rows, period = rows * TIER_GROWTH, period * TIER_GROWTH
-        self._merge(rows)
-        return visits, _total(tallies)
+        self.merge(rows)
+        return visits, total(tallies)
 
     def settle(self) -> None:
-        self._merge(len(self.state.weights.energy))
+        self.merge(len(self.state.weights.energy))
 
-    def _merge(self, rows: int) -> None:
+    def merge(self, rows: int) -> None:
+        """Bring the ranks to agree on the first rows, which are the most frequent."""
         for ours, merged in zip(self.state.weights, self._merged, strict=False):
-            for start in range(0, min(rows, len(ours)), ROWS_AT_ONCE // 8):
-                at = slice(start, min(rows, start + ROWS_AT_ONCE // 8))
+            for start in range(0, min(rows, len(ours)), FIRST_TIER):
+                at = slice(start, min(rows, start + FIRST_TIER))
                 change = ours[at] - merged[at]
-                self.bytes_merged += change.nbytes
-                merged[at] += _total(change) if ours is self.state.weights.energy else self.combine(change)
+                merged[at] += total(change) if ours is self.state.weights.energy else self.combine(change)
                 ours[at] = merged[at]
 
     @staticmethod
@@ -107,7 +107,7 @@ class ClusterTrainer(Trainer):
         Changes at right angles are summed, as are those that one rank alone made, so a rare row loses
         nothing. Identical changes are averaged, so a frequent row does not overshoot.
         """
-        apart = _total(np.einsum("ij,ij->i", change, change))
-        together = np.einsum("ij,ij->i", _total(change), change)
+        apart = total(np.einsum("ij,ij->i", change, change))
+        together = np.einsum("ij,ij->i", total(change), change)
         change *= np.minimum(1, apart / (together + 1e-30))[:, None]
         return change

@@ -4,12 +4,12 @@ Each scores rows against rows. EVERY on one side stands for the whole vocabulary
 """
 
 from collections.abc import Callable, Mapping
-from functools import cached_property
+from functools import cached_property, reduce
 
 import numpy as np
 
 from w2h.corpus import MAX_VOCABULARY, ROW_BITS
-from w2h.entailment import as_hypernym, as_hyponym
+from w2h.entailment import as_hypernym, as_hyponym, sigmoid
 from w2h.errors import SettingsError
 from w2h.model import StoredModel
 from w2h.network import Network
@@ -162,13 +162,17 @@ class ScoringModel(StoredModel):
         features = self._features.of_pairs(first, second, tuple(name for name in weights if name != "bias"))
         return {name: weight * features.get(name, np.ones(1, np.float32)) for name, weight in weights.items()}
 
+    def log_odds(self, hyponyms: Rows, hypernyms: Rows, scorer: str) -> np.ndarray:
+        odds = reduce(np.add, self.parts(hyponyms, hypernyms, scorer).values())
+        return odds.take(self.lemmas) if slice in (type(hyponyms), type(hypernyms)) else odds
+
     def score_rows(self, hyponyms: Rows, hypernyms: Rows, scorer: str) -> np.ndarray:
         """Two lists of rows pair by pair, one row against EVERY, or a column against a row as a table."""
         if scorer in ("entail", "mapped"):
             left, first = self._factor(scorer, as_hyponym, hyponyms)
             right, second = self._factor(scorer, as_hypernym, hypernyms)
             return products(left, right, first, second).astype(float)
-        return 1 / (1 + np.exp(-sum(self.parts(hyponyms, hypernyms, scorer).values()), dtype=float))
+        return sigmoid(self.log_odds(hyponyms, hypernyms, scorer).astype(float))
 
     def score_found(
         self,

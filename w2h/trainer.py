@@ -27,7 +27,8 @@ SLICE_SECONDS = 0.25
 ROWS_AT_ONCE = 1 << 13
 _START_NOISE = 0.01
 _START_ENERGY = 0.5  # about one step's, so that the first steps are no larger than the next
-_WARM_UP = 200  # visits, at least, in which the loss may rise well above its start
+_WARM_UP = 2000  # visits, at least, in which the loss may be worse than guessing
+_WATCHED, _LARGEST = 256, 1000.0  # the commonest rows diverge first; no log-odds of theirs is ever this large
 _MEAN_STEPS = 2  # centring leaves a row's mean the step of this many of its dimensions
 
 # Numba's default layer kills a forked child. This one is not safe for two callers at once, hence the lock.
@@ -122,9 +123,9 @@ class Trainer:
             rest=rest,
         )
         self.state = self._start(rows)
-        y = rest[1 - evidence_side] + math.log(2)
-        score = -dim * y * sigmoid(-y)
-        self._start_loss = (softplus(-score) + settings.negative * softplus(score)) / (1 + settings.negative)
+        self._guessing_loss = math.log1p(settings.negative) - math.log(settings.negative) / (
+            1 + 1 / settings.negative
+        )
         self._order: tuple[int, np.ndarray] = (-1, np.zeros(0))
         self._slice = 1
 
@@ -187,9 +188,12 @@ class Trainer:
         self.state.position += len(visits)
         summed, pairs = self.state.losses[bins[-1]]
         loss = summed / max(pairs, 1)
-        settled = self.state.position > max(_WARM_UP, self.plan.visits / 20) or self.finished
-        if not np.isfinite(tallies).all() or loss > (2 * self._start_loss + 0.5) * (1 if settled else 20):
-            raise self.diverged(f"the loss reached {loss:.3g}")
+        common = max(np.abs(rows[:_WATCHED]).max() for rows in self.state.weights[:2])
+        if not np.isfinite(tallies).all() or not common < _LARGEST:
+            raise self.diverged(f"a weight reached {common:.3g}")
+        # Rows that overshoot can also come to rest where every score is 0, with a loss that is finite.
+        if self.state.position > max(_WARM_UP, self.plan.visits / 5) and loss > 1.4 * self._guessing_loss:
+            raise self.diverged(f"the loss is {loss:.3g}, and guessing gives {self._guessing_loss:.3g}")
         return loss
 
     def diverged(self, sign: str) -> DivergedError:

@@ -1,0 +1,123 @@
+"""The label-free scorers: Roller et al.'s eight figures, hypernym discovery, and what the vectors add.
+
+W2H_DATA=FOLDER python benchmarks/hypernyms.py MODEL [--only SECTION...]
+"""
+
+import argparse
+import os
+from pathlib import Path
+
+import numpy as np
+from common import figures, table
+from sklearn.metrics import average_precision_score
+
+import w2h
+from w2h.corpus import unpack_mentions, unpack_pairs
+from w2h.datasets import load_datasets
+from w2h.fit import fit_scorers
+from w2h.scorers import Features
+
+SCORERS = ["combined", "patterns", "entail"]
+# From the counts that Roller et al. (2018) released, at rank 50; HyperLex is their raw counts' figure.
+ROLLER = {
+    ("bless", "average_precision"): 0.764,
+    ("evalution", "average_precision"): 0.465,
+    ("baroni", "average_precision"): 0.829,
+    ("weeds", "average_precision"): 0.958,
+    ("bless", "direction"): 0.953,
+    ("weeds", "accuracy"): 0.871,
+    ("bibless", "accuracy"): 0.848,
+    ("hyperlex", "spearman"): 0.616,
+}
+
+
+def roller(model):
+    report = model.evaluate("all")
+    found = report[report.protocol.str.startswith("Roller")].set_index(["dataset", "metric", "scorer"]).value
+    rows = {
+        " ".join(key): [theirs, *(found[*key, scorer] for scorer in SCORERS)]
+        for key, theirs in ROLLER.items()
+    }
+    rows["mean of the eight"] = np.mean(list(rows.values()), axis=0)
+    rows["shwartz average_precision"] = [0.396, *(found["shwartz", "average_precision", s] for s in SCORERS)]
+    table(
+        ["figure", "Roller et al.", *SCORERS],
+        ([name, *(f"{v:.3f}" for v in row)] for name, row in rows.items()),
+    )
+
+
+def weeds(model):
+    table(
+        ["scorer", "weeds 50% accuracy"],
+        ((s, figures(model, "weeds", s)["weeds", "accuracy"]) for s in SCORERS),
+    )
+
+
+def discovery(model):
+    """SemEval-2018 task 9, 1A: the single-word concepts that the model knows, over its whole vocabulary."""
+    queries, answers = (
+        [
+            line.split("\t")
+            for line in Path(os.environ["W2H_DATA"], f"1A.english.training.{part}.txt")
+            .read_text()
+            .lower()
+            .splitlines()
+        ]
+        for part in ("data", "gold")
+    )
+    cases = [
+        (w, gold)
+        for (w, kind), gold in zip(queries, answers, strict=True)
+        if kind == "concept" and " " not in w and w in model
+    ]
+
+    def reciprocal_rank(word, gold, scorer):
+        return next(
+            (
+                1 / rank
+                for rank, match in enumerate(model.hypernyms(word, 15, scorer), 1)
+                if match.word in gold
+            ),
+            0,
+        )
+
+    table(
+        ["scorer", f"MRR on {len(cases)} queries"],
+        ((s, f"{np.mean([reciprocal_rank(*case, s) for case in cases]):.3f}") for s in SCORERS),
+    )
+
+
+def deletion(model):
+    """Fit again without any mention, in a pattern or a list, of a seeded 30% of wordnet's hyponyms."""
+    (dataset,) = load_datasets("wordnet")
+    rows = np.stack([model.find_all(words)[0] for words in (dataset.pairs.hyponyms, dataset.pairs.hypernyms)])
+    labels, rows = dataset.labels[(rows >= 0).all(axis=0)], rows[:, (rows >= 0).all(axis=0)]
+    hyponyms = np.unique(model.lemmas[rows[0]])
+    deleted = np.random.default_rng(0).choice(hyponyms, round(0.3 * len(hyponyms)), replace=False)
+    mentions, siblings = unpack_mentions(model.arrays["mentions"]), model.arrays["siblings"]
+    mentions = mentions.where(~np.isin(mentions[:2], deleted).any(axis=0))
+    siblings = siblings[:, ~np.isin(unpack_pairs(siblings[0]), deleted).any(axis=0)]
+    arrays, weights = fit_scorers(model, mentions, siblings, seed=1, threads=2)
+    theirs = np.isin(model.lemmas[rows[0]], deleted)
+    lower, upper = rows[:, theirs]
+    del weights["combined"]["bias"]
+    features = Features(arrays).of_pairs(model.lemmas[lower], model.lemmas[upper], tuple(weights["combined"]))
+    scores = {
+        "combined": sum(weight * features[name] for name, weight in weights["combined"].items()),
+        "entail": model.score_rows(lower, upper, "entail"),
+        "cosine": (model.unit_vectors(lower) * model.unit_vectors(upper)).sum(axis=1),
+    }
+    header = ["scorer", f"average precision on their {theirs.sum()} pairs"]
+    table(
+        header,
+        ((name, 100 * average_precision_score(labels[theirs], found)) for name, found in scores.items()),
+    )
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("model", type=Path)
+    parser.add_argument("--only", nargs="+", default=["roller", "weeds", "discovery", "deletion"])
+    args = parser.parse_args()
+    for section in args.only:
+        globals()[section](w2h.load(args.model))

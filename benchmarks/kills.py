@@ -1,0 +1,78 @@
+"""Kill `build-vocab` and `train` at random moments, and check that nothing is lost.
+
+    python benchmarks/kills.py WORK TEXT [--kills 50]
+
+Training saves a checkpoint after every slice, and every other kill waits for a save to be under way.
+"""
+
+import argparse
+import random
+import subprocess
+import time
+from collections import Counter
+from pathlib import Path
+
+from common import W2H, measured
+
+from w2h.folders import Folder, kind_of
+
+
+def snapshot(folder, kind):
+    """A folder's manifest and verified contents."""
+    opened = Folder(folder, kind)
+    return opened.meta, opened.vocabulary, {name: array.tobytes() for name, array in opened.items()}
+
+
+def kill(command, delay, work, saving):
+    """Returns what the kill met: a save, other work, or a process that had ended."""
+    with subprocess.Popen(list(map(str, command)), stderr=subprocess.DEVNULL) as process:
+        time.sleep(delay)
+        while saving and process.poll() is None and not any(work.glob(".*.new/*")):
+            time.sleep(0.0002)
+        process.kill()
+    return "ended" if process.returncode == 0 else "saving" if any(work.glob(".*.new/*")) else "working"
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("work", type=Path)
+    parser.add_argument("text", type=Path)
+    parser.add_argument("--kills", type=int, default=50)
+    parser.add_argument("--dim", default=200)
+    args, rng, met = parser.parse_args(), random.Random(0), Counter()
+    corpus, model, checkpoint = (args.work / name for name in ("corpus", "model", "model.checkpoint"))
+    build = [*W2H, "build-vocab", args.text, "--out", corpus, "--force"]
+    train = [
+        *W2H,
+        "train",
+        "--corpus",
+        corpus,
+        "--out",
+        model,
+        "--dim",
+        args.dim,
+        "--threads",
+        1,
+        "--epochs",
+        8,
+    ]
+    train += ["--checkpoint-every", 0]
+    measured(*build), measured(*train, "--force")  # compiles
+    seconds = measured(*build)[0], measured(*train, "--force")[0]
+    whole_corpus, whole_model = snapshot(corpus, "corpus"), snapshot(model, "model")
+    while met["saving"] + met["working"] < args.kills:
+        building, saving = rng.random() < 0.3, (met["saving"] + met["working"] + met["ended"]) % 2
+        command = build if building else [*train, "--force"]
+        met[kill(command, rng.random() * seconds[not building], args.work, saving)] += 1
+        assert snapshot(corpus, "corpus") == whole_corpus, "the corpus changed"
+        assert snapshot(model, "model")[2]["posterior"] == whole_model[2]["posterior"], "the model changed"
+        if kind_of(checkpoint):
+            met["resumed from a checkpoint"] += 1
+            snapshot(checkpoint, "checkpoint")
+        measured(*build) if building else measured(*train, "--resume")
+        assert snapshot(model, "model") == whole_model, "a resumed run ended with other bytes"
+    print(f"{args.kills} kills, and nothing lost: {dict(met)}")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,143 @@
+import hashlib
+import json
+import threading
+from functools import partial
+from http.server import HTTPServer, SimpleHTTPRequestHandler
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pooch
+import pytest
+from helpers import imported, refused, run, write
+
+import w2h
+from w2h.datasets import catalogue, fetch, load_datasets
+
+
+def test_the_command_prints_a_table_and_writes_csv(model, labelled):
+    printed = run("evaluate", "--model", model.path, "--dataset", labelled, "--errors").stdout
+    for part in (
+        "Henderson 2017",
+        "combined",
+        "patterns",
+        "entail",
+        "frequency",
+        "478 of 478",
+        "sibling",
+        "100-299",
+    ):
+        assert part in printed
+    report, scores = (pd.read_csv(f"w2h-out/reports/model-pairs-{part}.csv") for part in ("report", "scores"))
+    assert ((report.low <= report.value) & (report.value <= report.high)).all()
+    np.testing.assert_allclose(
+        scores.entail, model.score(scores.hyponym, scores.hypernym, "entail"), rtol=1e-6
+    )
+    records = json.loads(
+        run("evaluate", "--model", model.path, "--dataset", labelled, "wordnet", "--json").stdout
+    )
+    np.testing.assert_allclose([row["value"] for row in records if row["dataset"] == "pairs"], report.value)
+    assert {row["dataset"] for row in records} == {"pairs", "wordnet"}
+
+
+def test_an_interval_has_about_the_binomial_width(model, labelled):
+    row = model.evaluate(labelled, ["entail"]).set_index(["scorer", "metric"]).loc["entail", "direction"]
+    assert row.high - row.low == pytest.approx(
+        2 * 1.96 * np.sqrt(row.value * (1 - row.value) / row.pairs), rel=0.15
+    )
+
+
+def test_models_are_compared_pair_by_pair(model, labelled, world):
+    backwards = imported({word: [len(world.above(word)) * -1.0, 0] for word in model.words[:-20]})
+    report = w2h.compare([model, model.path, backwards], labelled).report.query("scorer != 'frequency'")
+    first, same, worse = (part for _, part in report.groupby("model", sort=False))
+    assert first.p_value.isna().all() and (same.p_value == 1).all() and (same.difference == 0).all()
+    assert (worse.p_value < 0.05).all() and (worse.difference < 0).all()
+    alone = w2h.compare([backwards], labelled)
+    assert set(alone.report.scorer) == {"entail"} and set(alone.errors.by) == {"relation"}
+
+
+def test_unknown_words_are_counted_and_formulas_stay_text(model):
+    write("few.csv", "cat,animal,1\n=1+1,animal,1\ndog,mammal,1\n")
+    printed = run("evaluate", "--model", model.path, "--dataset", "few.csv", "--out", ".").stdout
+    assert "2 of 3" in printed and "all of one class" in printed
+    assert ",'=1+1,animal,1.0,,," in Path("model-few-scores.csv").read_text()
+    assert "knows no pair" in refused(
+        "evaluate", "--model", model.path, "--dataset", write("none.csv", "xx,yy,1\n")
+    )
+    assert "the benchmarks are weeds" in refused("evaluate", "--model", model.path, "--dataset", "weed")
+
+
+def test_labels_choose_the_protocol():
+    for labels, protocol in [("1 -1", "henderson"), ("1 0 -1", "two-way"), ("0.5 3", "graded")]:
+        assert load_datasets(write("set", "".join(f"a,b,{n}\n" for n in labels.split())))[0].protocols == [
+            protocol
+        ]
+
+
+def test_a_benchmark_is_downloaded_once_and_checked(monkeypatch, tmp_path):
+    monkeypatch.setattr(pooch, "os_cache", lambda name: tmp_path / "cache")
+    monkeypatch.setenv("NO_PROXY", "127.0.0.1")
+    data = write("set.tsv", "cat\tanimal\t1\n").read_bytes()
+    with HTTPServer(("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=tmp_path)) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        entry = {
+            "file": "set.tsv",
+            "url": f"http://127.0.0.1:{server.server_port}/set.tsv",
+            "sha256": hashlib.sha256(data).hexdigest(),
+        }
+        with pytest.raises(w2h.InputError, match="cannot download"):
+            fetch(entry | {"sha256": "0" * 64})
+        assert fetch(entry).read_bytes() == data
+        server.shutdown()
+    assert fetch(entry) == tmp_path / "cache" / "set.tsv"
+    with pytest.raises(
+        w2h.InputError, match=r"save http.* as .*other\.tsv, or in a folder that W2H_DATA names"
+    ):
+        fetch(entry | {"file": "other.tsv"})
+
+    monkeypatch.setenv("W2H_DATA", str(tmp_path))
+    assert fetch(entry) == tmp_path / "set.tsv"
+    for change, reason in [({"file": "other.tsv"}, "not in the folder"), ({"sha256": "0"}, "SHA-256")]:
+        with pytest.raises(w2h.InputError, match=reason):
+            fetch(entry | change)
+
+
+def test_the_catalogue_is_listed_with_credit():
+    printed = run("datasets").stdout
+    assert list(catalogue()) == [
+        "weeds",
+        "baroni",
+        "bless",
+        "bibless",
+        "evalution",
+        "shwartz",
+        "hyperlex",
+        "wordnet",
+    ]
+    assert printed.count("credit: ") == printed.count("licence: ") == 8 and "Princeton" in printed
+
+
+def test_wordnet_is_balanced_and_marked():
+    (dataset,) = load_datasets("wordnet")
+    assert pd.Series(dataset.pairs.extra["relation"]).value_counts().to_dict() == {
+        "hypernym": 3000
+    } | dict.fromkeys(["reversed", "sibling", "part", "random"], 750)
+    assert ((dataset.pairs.extra["relation"] == "hypernym") == dataset.labels).all()
+
+
+def test_the_real_benchmarks(real_benchmarks, model):
+    *benchmarks, wordnet = load_datasets("all")
+    assert all(len(dataset.pairs) == catalogue()[dataset.name]["pairs"] for dataset in benchmarks)
+    ours, *theirs = (
+        set(map(frozenset, zip(d.pairs.hyponyms, d.pairs.hypernyms, strict=True)))
+        for d in [wordnet, *benchmarks]
+    )
+    assert ours.isdisjoint(set().union(*theirs))
+    report = model.evaluate(["weeds", "bless", "bibless", "hyperlex"], ["entail"])
+    assert report.groupby("dataset").protocol.nunique().to_dict() == {
+        "weeds": 3,
+        "bless": 2,
+        "bibless": 1,
+        "hyperlex": 1,
+    }

@@ -1,0 +1,321 @@
+import json
+import multiprocessing
+import os
+import pickle
+import shutil
+import signal
+import subprocess
+import sys
+import time
+from itertools import product
+from pathlib import Path
+
+import numpy as np
+import pytest
+from helpers import DIM, ROOT, W2H, build, contents, refused, run, write
+
+import w2h
+from w2h.folders import Folder, claim
+from w2h.generated import World
+from w2h.recipes import resolve
+from w2h.settings import Settings
+from w2h.trainer import Trainer
+
+QUICK = {"dim": DIM, "epochs": 2, "threads": 1, "fit": False}
+posix = pytest.mark.skipif(os.name != "posix", reason="needs POSIX signals and limits")
+
+
+def stop_at(share, how):
+    def progress(now):
+        if now.stage == "training" and now.done >= share * now.total:
+            how()
+
+    return progress
+
+
+def crash():
+    raise ZeroDivisionError
+
+
+def unfinished(corpus, **options):
+    with pytest.raises(ZeroDivisionError):
+        w2h.train_model(corpus, "model", **QUICK | options, checkpoint_every=0, progress=stop_at(0.05, crash))
+
+
+@pytest.mark.parametrize(("arch", "vectors"), list(product(["skipgram", "cbow"], ["posterior", "evidence"])))
+@pytest.mark.parametrize("recipe", ["default", "paper"])
+def test_every_model_learns(corpus, recipe, arch, vectors):
+    model = w2h.train_model(
+        corpus, "model", **QUICK | {"threads": 2}, recipe=recipe, arch=arch, vectors=vectors, sample=1e-3
+    )
+    losses = np.divide(*model.arrays["losses"].T)
+    assert losses[-10:].mean() < min(losses[0], 0.42)  # guessing the share of positives gives 0.45
+    assert np.array_equal(model.matrix, model.arrays[vectors])
+    assert np.array_equal(model.vectors(), model.matrix) == (recipe == "paper")
+    assert np.array_equal(w2h.load("model", raw=True).vectors(), model.matrix)
+
+
+def test_rare_hyponyms_are_less_abstract_than_their_hypernyms(model, corpus, world):
+    def share_right(model):
+        abstract, count = (
+            dict(model.abstractness(min_count=0)),
+            dict(zip(model.words, model.counts, strict=True)),
+        )
+        pairs = [
+            (word, upper)
+            for word in world.parent
+            for upper in world.above(word)
+            if 2 * count[word] < count[upper]
+        ]
+        assert len(pairs) > 100
+        return np.mean([abstract[word] < abstract[upper] for word, upper in pairs])
+
+    assert share_right(model) > 0.8
+    assert share_right(w2h.train_model(corpus, "paper", **QUICK, recipe="paper")) < 0.5
+
+
+def test_the_papers_recipe_starts_as_word2vec_does(corpus):
+    settings = resolve(Settings(recipe="paper", dim=DIM), corpus.counts)
+    assert (settings.alpha, settings.sample, settings.epochs) == (0.025, 1e-3, 5)
+    start = Trainer(corpus, settings, 1).arrays()
+    assert 0.49 / DIM < np.abs(start["posterior"]).max() <= 0.5 / DIM and not start["evidence"].any()
+
+
+def test_a_seed_gives_the_same_bytes_in_any_process(model, corpus):
+    run("train", "--corpus", corpus.path, "--out", "again", "--dim", DIM, "--sample", 1e-3, "--threads", 1)
+    assert contents("again") == contents(model.path)
+    other = w2h.train_model(corpus, "other", **QUICK | {"epochs": None}, sample=1e-3, seed=2)
+    assert not np.array_equal(other.matrix, model.matrix)
+
+
+def test_the_start_and_the_scale_of_the_loss_ignore_the_threads(corpus):
+    one, two = (Trainer(corpus, resolve(Settings(dim=DIM), corpus.counts), threads) for threads in (1, 2))
+    assert np.array_equal(one.state.weights.saved, two.state.weights.saved)
+    assert one.step() == pytest.approx(two.step(), rel=0.1)
+
+
+def test_a_forked_child_can_train(corpus, model):
+    if "fork" not in multiprocessing.get_all_start_methods():
+        pytest.skip("needs fork")
+    options = QUICK | {"threads": 2}
+    child = multiprocessing.get_context("fork").Process(
+        target=w2h.train_model, args=(corpus, "model"), kwargs=options, daemon=True
+    )
+    child.start()
+    child.join(60)
+    assert child.exitcode == 0 and len(w2h.load("model")) == len(model)
+
+
+@posix
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+def test_a_signal_saves_a_checkpoint_that_resumes_to_the_same_bytes(corpus, number):
+    w2h.train_model(corpus, "unbroken", **QUICK)
+    before = signal.getsignal(number)
+    with pytest.raises(w2h.Interrupted, match="--resume"):
+        w2h.train_model(corpus, "model", **QUICK, progress=stop_at(0.02, lambda: signal.raise_signal(number)))
+    assert signal.getsignal(number) == before and not Path("model").exists()
+    assert "unfinished run" in refused("train", "--corpus", corpus.path, "--out", "model")
+    assert "--dim 20, not 30" in refused(
+        "train", "--corpus", corpus.path, "--out", "model", "--resume", "--dim", 30
+    )
+    run("train", "--corpus", corpus.path, "--out", "model", "--resume", "--no-fit")
+    assert contents("model") == contents("unbroken") and not Path("model.checkpoint").exists()
+
+
+@posix
+def test_the_command_stops_on_sigterm_with_one_line(corpus):
+    command = [
+        *W2H,
+        "train",
+        "--corpus",
+        corpus.path,
+        "--out",
+        "model",
+        "--dim",
+        str(DIM),
+        "--epochs",
+        "9999",
+    ]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
+        shown = ""
+        while "training" not in shown and process.poll() is None:
+            shown += process.stderr.read(1)
+        time.sleep(0.1)
+        process.terminate()
+        rest = process.stderr.read()
+    assert process.returncode == 143 and "words/s" in rest and rest.endswith("go on with --resume\n")
+    assert Folder(Path("model.checkpoint"), "checkpoint").meta["position"] > 0
+
+
+@posix
+def test_kills_at_random_moments_lose_nothing(text):
+    command = [
+        sys.executable,
+        ROOT / "benchmarks" / "kills.py",
+        "work",
+        text,
+        "--kills",
+        "6",
+        "--dim",
+        str(DIM),
+    ]
+    done = subprocess.run(command, capture_output=True, text=True)
+    assert done.returncode == 0 and "6 kills" in done.stdout, done.stdout + done.stderr
+
+
+def test_a_death_between_the_two_renames_leaves_the_old_model(model, corpus):
+    shutil.copytree(model.path, ".model.old")
+    Path(".model.new").mkdir()
+    assert w2h.load("model").words == model.words
+    with pytest.raises(w2h.OutputError, match="--force"):
+        w2h.train_model(corpus, "model", **QUICK)
+    assert contents("model") == contents(model.path)
+
+
+@posix
+def test_a_full_disk_leaves_the_last_model_and_checkpoint(model, corpus):
+    import resource
+
+    shutil.copytree(model.path, "model")
+    unfinished(corpus, force=True)
+    before = contents("model"), contents("model.checkpoint")
+    limit = {"preexec_fn": lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (10_000, 10_000))}
+    for options in (["--checkpoint-every", 0], []):
+        done = run(
+            "train", "--corpus", corpus.path, "--out", "model", "--resume", *options, status=1, **limit
+        )
+        assert "cannot write" in done.stderr.splitlines()[-1]
+        assert (contents("model"), contents("model.checkpoint")) == before
+
+
+def test_resume_refuses_a_rebuilt_corpus_and_a_missing_checkpoint(world):
+    corpus = build(world.lines(9000))
+    with pytest.raises(w2h.InputError, match="no checkpoint"):
+        w2h.train_model(corpus, "model", resume=True)
+    unfinished(corpus)
+    with pytest.raises(w2h.InputError, match="not the corpus"):
+        w2h.train_model(build(world.lines(9000)), "model", resume=True)
+
+
+def test_outputs_are_replaced_only_with_force_and_only_if_ours(model, corpus):
+    shutil.copytree(model.path, "model")
+    Path("papers").mkdir()
+    write("papers/thesis.txt", "mine")
+    for out, force, reason in [
+        ("model", False, "--force"),
+        ("papers", True, "not a w2h model"),
+        (corpus.path, True, "not a w2h model"),
+        ("papers/thesis.txt/model", True, "cannot write"),
+    ]:
+        with pytest.raises(w2h.OutputError, match=reason):
+            w2h.train_model(corpus, out, **QUICK, force=force, progress=lambda _: crash())
+    write("model/notes.txt", "mine")
+    with pytest.raises(w2h.OutputError, match="notes.txt"):
+        w2h.train_model(corpus, "model", **QUICK, force=True)
+    Path("model/notes.txt").unlink()
+    assert w2h.train_model(corpus, "model", **QUICK, force=True).scorers == ["entail"]
+    assert contents("papers") == {"thesis.txt": b"mine"}
+
+
+def test_two_runs_on_one_output_are_refused(corpus):
+    with claim(Path("model"), "model", force=False):
+        assert "another run" in refused("train", "--corpus", corpus.path, "--out", "model", "--force")
+
+
+@pytest.mark.parametrize("recipe", ["default", "paper"])
+def test_a_diverging_rate_saves_nothing(corpus, recipe):
+    with pytest.raises(w2h.DivergedError, match="--alpha"):
+        w2h.train_model(corpus, "model", **QUICK, recipe=recipe, alpha=1000.0)
+    assert not list(Path().glob("model*"))
+
+
+@pytest.mark.parametrize(
+    "option",
+    [
+        "--dim=0",
+        "--dim=5000",
+        "--window=-1",
+        "--negative=0",
+        "--epochs=0",
+        "--alpha=nan",
+        "--sample=2",
+        "--threads=0",
+        "--seed=-1",
+        "--arch=glove",
+    ],
+)
+def test_a_nonsensical_setting_is_one_line(corpus, option):
+    assert option.partition("=")[0] in refused("train", "--corpus", corpus.path, option)
+
+
+def test_matrices_larger_than_memory_are_refused_with_the_estimate(corpus):
+    with pytest.raises(w2h.SettingsError, match=r"need 32768\.0 GB"):
+        Trainer(corpus, resolve(Settings(dim=4096), corpus.counts), 1, rows=10**9)
+
+
+def edit_manifest(**changes):
+    write("model/model.json", json.dumps(json.loads(Path("model/model.json").read_text()) | changes))
+
+
+def flip_a_bit():
+    data = bytearray(Path("model/posterior.npy").read_bytes())
+    data[1000] ^= 1
+    write("model/posterior.npy", bytes(data))
+
+
+class Trap:
+    def __reduce__(self):
+        return open, ("sprung", "w")
+
+
+@pytest.mark.parametrize(
+    ("damage", "reason"),
+    [
+        (lambda: os.truncate("model/evidence.npy", 500), "damaged"),
+        (lambda: os.truncate("model/vocab.txt", 500), "damaged"),
+        (lambda: os.truncate("model/model.json", 50), "damaged"),
+        (lambda: os.remove("model/counts.npy"), "damaged"),
+        (lambda: write("model/model.json", '{"format_version": 1}'), "damaged"),
+        (flip_a_bit, "posterior.npy has changed"),
+        (lambda: edit_manifest(format_version=2), "upgrade w2h"),
+        (lambda: write("model/posterior.npy", pickle.dumps(Trap())), "damaged"),
+        (lambda: np.save("model/posterior.npy", np.array([Trap()])), "damaged"),
+    ],
+)
+def test_a_damaged_model_is_refused(model, damage, reason):
+    shutil.copytree(model.path, "model")
+    damage()
+    with pytest.raises(w2h.InputError, match=reason):
+        w2h.load("model").score("cat", "animal", "entail")
+    assert not Path("sprung").exists()
+
+
+def test_a_damaged_corpus_is_refused(corpus):
+    shutil.copytree(corpus.path, "corpus")
+    np.load("corpus/tokens.npy", "r+")[5] = 10**9
+    assert "tokens.npy has changed" in refused("train", "--corpus", "corpus")
+
+
+def test_continuing_adds_words_and_keeps_the_old(model):
+    lines = [
+        line.replace(" cat ", " ocelot ").replace(" birch ", " pine ") for line in World(1).lines(20_000)
+    ]
+    corpus = build([line for line in lines if "birch" not in line], patterns="en")
+    grown = w2h.train_model(corpus, "grown", base=model.path, threads=1, epochs=2)
+    assert set(grown.words) == {*model.words, *corpus.words} and "ocelot" not in model
+    assert np.array_equal(grown.matrix[grown.row("birch")], model.matrix[model.row("birch")])
+    assert grown.counts.sum() == model.counts.sum() + corpus.counts.sum()
+    assert grown.sentences("birch", "tree") == model.sentences("birch", "tree") != []
+    assert all("ocelot" in sentence for sentence in grown.sentences("ocelot", "mammal") or [""])
+    assert [
+        grown.hypernyms(word, 1)[0].word in ("mammal", "animal", "tree", "plant")
+        for word in ("ocelot", "birch")
+    ] == [True] * 2
+
+    unfinished(corpus, base=model.path)
+    w2h.train_model(corpus, "model", resume=True)
+    assert contents("model") == contents("grown")
+    with pytest.raises(w2h.SettingsError, match="--dim 20, not 50"):
+        w2h.train_model(corpus, "other", base=model.path, dim=50)
+    with pytest.raises(w2h.InputError, match="--tokenizer words"):
+        w2h.train_model(build(lines, tokenizer="whitespace"), "other", base=model.path)
