@@ -139,15 +139,16 @@ def store(_: Any, matrix: Any, row: Any, column: Any, value: Any) -> Any:
     return types.void(matrix, row, column, _vector), build
 
 
-@intrinsic
-def prefetch(_: Any, matrix: Any, row: Any, column: Any) -> Any:
-    """Ask for a cache line that is about to be written."""
-
+def _prefetcher(writing: bool) -> Any:
     def build(context: Any, builder: Any, signature: Any, args: Any) -> None:
         address = builder.bitcast(_address(context, builder, signature, args, 1), cgutils.voidptr_t)
-        _call(builder, "llvm.prefetch.p0", ir.VoidType(), address, _I32(1), _I32(3), _I32(1))
+        _call(builder, "llvm.prefetch.p0", ir.VoidType(), address, _I32(int(writing)), _I32(3), _I32(1))
 
-    return types.void(matrix, row, column), build
+    return intrinsic(lambda _, matrix, row, column: (types.void(matrix, row, column), build))
+
+
+# Ask for the cache line of matrix[row, column]. The second takes it from other cores, ready for writing.
+prefetch, prefetch_to_write = _prefetcher(False), _prefetcher(True)
 
 
 @intrinsic
