@@ -42,5 +42,6 @@ for lines in (LINES // 100, LINES):
     model = w2h.load(work / "model")
     assert np.ptp(model.matrix[model.row("z")]) > 0.05, "the last words were not trained"
     print(
-        f"{corpus.counts.sum():,} tokens, exact counts; build-vocab {build[0]:.0f} s in {build[1]:.0f} MB; train {train[0]:.0f} s in {train[1]:.0f} MB"
+        f"{corpus.counts.sum():,} tokens, exact counts; "
+        f"build-vocab {build[0]:.0f} s in {build[1]:.0f} MB; train {train[0]:.0f} s in {train[1]:.0f} MB"
     )

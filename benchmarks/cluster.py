@@ -56,6 +56,7 @@ if Measured.leads():
     raw, loss = w2h.load(args.out, raw=True), model.arrays["losses"][-1]
     print(
         f"{name}: {words / Measured.seconds / 1e6:.2f}M words a second, final loss {loss[0] / loss[1]:.4f}, "
-        f"{Measured.sent / Measured.rounds / 1e6:.1f} MB a merge over {Measured.rounds} rounds, wordnet accuracy "
+        f"{Measured.sent / Measured.rounds / 1e6:.1f} MB a merge over {Measured.rounds} rounds, "
+        "wordnet accuracy "
         + ", raw ".join(f"{figures(one, 'wordnet')['wordnet', 'accuracy']:.1f}" for one in (model, raw))
     )

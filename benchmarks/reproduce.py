@@ -70,7 +70,7 @@ def context_ppmi(corpus, rows):
 
 
 def inv_cl(corpus):
-    """invCL (Lenci and Benotto 2012): the hyponym's contexts lie within the hypernym's, and not the reverse."""
+    """invCL (Lenci and Benotto 2012): the hyponym's contexts lie within the hypernym's, not the reverse."""
     index, found = {word: row for row, word in enumerate(corpus.words)}, {}
     for dataset in load_datasets(["weeds", "baroni"], companions=False):
         rows = np.array(

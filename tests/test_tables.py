@@ -30,6 +30,8 @@ def rows(path, **options):
         "My pairs,,\n,,\n" + (HEADER + CLEAN).replace("\t", ",") + ",,\n",
         "Pairs, March 2024\n" + (HEADER.title() + CLEAN).replace("\t", " , "),
         "# exported\tyesterday\n" + CLEAN.replace("\n", "\t\n\n"),
+        "Parent term,Child term,is it\nanimal,cat,1\ncafé,guide dog,0\nNA,null,1",
+        "ID,Thing,Sort,Label\n1,cat,animal,1\n2,guide dog,café,0\n3,null,NA,1",
         "first\tsecond\tlabel\n" + CLEAN,
         "".join("\t" + line for line in CLEAN.splitlines(True)),
         ',label,Hypernym,Hyponym\n0,TRUE,animal,cat\n1,False,"café","guide dog"\n2,yes,NA,null',
@@ -56,6 +58,15 @@ def test_words_that_look_like_values_or_headers_stay_words():
     assert read_terms(write("terms.txt", "\n".join([*words, "word", "term"]))) == [*words, "word", "term"]
 
 
+def test_no_row_of_data_is_taken_for_a_title():
+    assert len(read_pairs(write("a", "acute upper respiratory tract infection\tdisease\ncat\tanimal"))) == 2
+    assert len(read_pairs(write("b", "My pairs, March 2026\nhyponym,hypernym\ncat,animal"))) == 1
+    assert len(read_terms(write("c", "contract\nclause\nterm\nlease"))) == 4
+    assert len(read_terms(write("d", "noun,\nverb,\nphrase,\nsentence,"))) == 4
+    assert read_terms(write("e", "term\ncancer, lung\n1,2-diol")) == ["cancer, lung", "1,2-diol"]
+    assert read_terms(write("f", "My list\n\nterm\ncat")) == ["cat"]
+
+
 def test_grades_ids_spaces_and_encodings():
     assert rows(write("a", "word1\tword2\tlabel\tscore\ncat\tanimal\thyp-1\t5.5")) == [("cat", "animal", 5.5)]
     assert read_pairs(write("b", "0\tlife science\tscience\n1\tbotany\tbiology")).hypernyms == [
@@ -75,6 +86,8 @@ def test_grades_ids_spaces_and_encodings():
         ("dog\tcat\tmaybe\n" + CLEAN, "line 1: 'maybe' is no label"),
         (CLEAN + "dog\n", "line 4: a word is missing"),
         ("cat\tanimal\n", "no labels"),
+        ("cat,animal\ndog,animal\ncancer, lung,disease\n", "line 3: cannot tell the terms apart"),
+        ("кошка,зверь,1".encode("cp1251"), "--encoding"),
         ("guide dog animal\n", "line 1: cannot tell the terms apart"),
         ('"cat\tanimal\t1\ndog"\tanimal\t1\n', "line 1: a quote"),
         ('[["cat", "animal", 1], ["do', "cut off"),

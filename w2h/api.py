@@ -77,7 +77,7 @@ class Model(SearchModel):
         size: int | None = None,
         scorer: str | None = None,
     ) -> "Taxonomy":
-        """A hierarchy over terms (a file, or the terms themselves), or grown from the vocabulary under `root`."""
+        """A hierarchy over terms (a file or an iterable), or grown from the vocabulary under `root`."""
         from w2h.taxonomy import build_taxonomy
 
         return build_taxonomy(self, terms, root, extend, reject, min_score, size, scorer)
@@ -144,7 +144,7 @@ def train_model(
         kind = ClusterTrainer
     with kind.running():
         progress = progress if kind.leads() else silent
-        options = {
+        options: dict[str, Any] = {
             "resume": resume,
             "force": force,
             "checkpoint_every": checkpoint_every,
@@ -166,7 +166,7 @@ def train_model(
 
 
 def train_text(texts: Any, out: StrPath = MODEL, *, progress: Callback = silent, **options: Any) -> Model:
-    """`build_vocab` and `train_model` in one call, with the options of both. The corpus folder is temporary."""
+    """`build_vocab` and `train_model` in one call, with the options of both. No corpus is kept."""
     from inspect import signature
     from tempfile import TemporaryDirectory
 

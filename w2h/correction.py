@@ -43,7 +43,7 @@ def fit(matrix: np.ndarray, counts: np.ndarray) -> dict[str, np.ndarray]:
     """The origin from which spread is measured, and each row's gain."""
     weights = np.sqrt(counts)
     common, usual = (
-        sum((rows * (w[at] / w.sum())[:, None]).sum(axis=0) for at, rows in _blocks(matrix))
+        np.sum([(rows * (w[at] / w.sum())[:, None]).sum(axis=0) for at, rows in _blocks(matrix)], axis=0)
         for w in (counts, weights)
     )
     # The word of which nothing is known lies one usual spread past the common words, away from the rest.

@@ -13,7 +13,7 @@ from w2h.errors import InputError
 from w2h.model import StoredModel
 from w2h.settings import MODEL
 from w2h.sources import StrPath
-from w2h.supervised import known_pairs
+from w2h.supervised import known_pairs, lemma_vectors
 from w2h.tables import Pairs
 
 
@@ -52,8 +52,7 @@ class HyponymyClassifier(ClassifierMixin, BaseEstimator):
         rows = self.model_.find_all(pairs.hyponyms + pairs.hypernyms)[0].reshape(2, -1).T
         known, positive = (rows >= 0).all(axis=1), np.zeros(len(rows))
         if known.any():
-            words, place = np.unique(self.model_.lemmas[rows[known]], return_inverse=True)
-            scores = mapping.mapped_scores(self.map_, self.model_.vectors_at(words), place.reshape(-1, 2))
+            scores = mapping.mapped_scores(self.map_, *lemma_vectors(self.model_, rows[known]))
             positive[known] = self.link_.predict_proba(scores[:, None])[:, 1]
         return np.stack([1 - positive, positive], axis=1)
 

@@ -72,7 +72,7 @@ def _scores(
 
 
 def _distributions(measures: Sequence[Measure]) -> list[np.ndarray]:
-    """Each figure, followed by its bootstrap values. The measures cover the same pairs, and share resamples."""
+    """Each figure, followed by its bootstrap values. The measures must cover the same pairs."""
     figures = [measure.figure for measure in measures if callable(measure.figure)]
     size = int(measures[0].chosen.sum())
     blocks = (

@@ -30,9 +30,7 @@ def mention_weights(mentions: Mentions) -> np.ndarray:
     pair = hyponym << ROW_BITS | hypernym
     with_pattern = pair * MAX_PATTERNS + pattern
     keys = [pair, with_pattern * FOLDS + fold, with_pattern, pair * FOLDS + fold]
-    confirmed = (
-        sum(sign * _group_totals(key, times) for sign, key in zip((1, 1, -1, -1), keys, strict=True)) > 0
-    )
+    confirmed = np.array([1, 1, -1, -1]) @ np.stack([_group_totals(key, times) for key in keys]) > 0
     sample, bits = slice(None, None, -(-len(pair) // _SAMPLE)), flags[:, None] >> np.arange(FLAG_BITS) & 1
     odds = np.zeros(len(pair))
     if 0 < confirmed[sample].mean() < 1:
@@ -110,7 +108,7 @@ class Evidence:
         )
 
     def tables(self, seed: int) -> dict[str, np.ndarray]:
-        """The counts, the hypernyms of each word's siblings, and the low-rank PPMI of Roller et al. (2018)."""
+        """The counts, the hypernyms of each word's siblings, and low-rank PPMI (Roller et al. 2018)."""
         ppmi = self._ppmi()
         rows, columns = (np.unique(words) for words in self.counts.nonzero())
         rank = min(RANK, len(rows), len(columns))
@@ -119,5 +117,7 @@ class Evidence:
         left[rows], right[columns] = u * singular, v.T
         spread = _at_least(_shares(self._lists, 3) @ _shares(self.counts, 2), _LEAST_SHARE / 10)
         return (
-            _table("count", self.counts) | _table("spread", spread) | {"svd_left": left, "svd_right": right}
+            _table("count", self.counts)
+            | _table("spread", spread)
+            | {"svd_left": left, "svd_right": right, "concept": np.log1p(self.counts.sum(axis=1))}
         )

@@ -26,8 +26,9 @@ _INPUTS, _HIDDEN, _MAPPED, _SIMILARITY = 192, 256, 48, 48  # dimensions
 _BATCH, _RATE, _PENALTY = 256, 4e-3, 1e-4
 _STEPS = (300, 3000)  # the fewest and the most; between them, one for every _PAIRS_PER_STEP mined pairs
 _PAIRS_PER_STEP = 80
-# What the map's negatives weigh beside one positive: its reverse, a sibling, other pairs' hypernyms, other words.
+# What the map's negatives weigh beside one positive.
 _REVERSED, _SIBLING, _OTHER_HYPERNYMS, _OTHER_WORDS = 6, 4, 2, 1.5
+_SURE_NOUN = 0.1  # the share of its uses as a noun past which a word gains no more
 _LABELS = 40_000  # positives drawn for the combination
 _ROWS = 1 << 14
 
@@ -162,12 +163,16 @@ def fit_scorers(
     weights, lists = mention_weights(mentions), coordination(siblings, size)
     inputs, similarity = word_inputs(model)
 
+    noun = np.log(np.minimum(1, model.arrays["nouns"] / _SURE_NOUN))
+
     def evidence(chosen: np.ndarray) -> Evidence:
         return Evidence(mentions.where(chosen), weights[chosen], lists)
 
     def tables(chosen: np.ndarray, own: np.random.Generator) -> dict[str, np.ndarray]:
         source = evidence(chosen)
-        return source.tables(seed) | _teach_map(inputs, source, own) | {"similarity": similarity}
+        return (
+            source.tables(seed) | _teach_map(inputs, source, own) | {"similarity": similarity, "noun": noun}
+        )
 
     held_out = mentions.fold < HELD_OUT
     if (

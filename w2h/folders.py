@@ -209,6 +209,8 @@ class Output:
     def check_replaceable(self) -> None:
         if not self.path.is_dir() or (any(self.path.iterdir()) and kind_of(self.path) != self._kind):
             raise OutputError(f"{self.path}: exists and is not a w2h {self._kind}; choose another --out")
+        if os.path.ismount(self.path.resolve()):
+            raise OutputError(f"{self.path}: a mount point cannot be replaced; name a folder inside it")
         found = {file.name for file in self.path.iterdir()} - {f"{self._kind}.json", VOCABULARY, ".DS_Store"}
         try:
             found -= set(json.loads((self.path / f"{self._kind}.json").read_bytes())["files"])

@@ -53,7 +53,8 @@ class World:
         while meant in self.kinds:
             meant = rng.choice(self.kinds[meant])
         company = [rng.choice(self._context[rng.choice(self.above(meant))]) for _ in range(4)]
-        return f"{company[0].title()} {company[1]} {rng.choice(_GLUE)} the {word} {rng.choice(_GLUE)} {company[2]} {company[3]}."
+        words = [*company[:2], rng.choice(_GLUE), "the", word, rng.choice(_GLUE), *company[2:]]
+        return " ".join(words).capitalize() + "."
 
     def lines(self, count: int) -> Iterator[str]:
         zipf = list(accumulate(1 / rank for rank in range(3, len(self.words) + 3)))

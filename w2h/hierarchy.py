@@ -10,7 +10,7 @@ from urllib.parse import quote
 import networkx as nx
 
 from w2h import text
-from w2h.errors import InputError, check_choice, require
+from w2h.errors import InputError, SettingsError, check_choice, require
 from w2h.sources import StrPath, open_bytes
 from w2h.tables import format_tsv, read_pairs
 
@@ -35,6 +35,20 @@ class Edge:
     kept: bool = False  # it comes from the hierarchy that was extended
     evidence: list[str] = field(default_factory=list)
     alternatives: dict[str, float] = field(default_factory=dict)  # the next best parents
+
+
+def format_for(form: str | None, out: Path | None) -> str:
+    """The format that was asked for, or else the one that the output's name implies."""
+    suffix = out.suffix.lower() if out else ""
+    form = form or (
+        "skos" if _RDF.get(suffix) == "turtle" else suffix[1:] if suffix[1:] in FORMATS else "tree"
+    )
+    check_choice("--format", form, FORMATS)
+    if form == "skos":
+        require("rdflib", "SKOS")
+        if _RDF.get(suffix, "turtle") != "turtle":
+            raise SettingsError(f"{out}: SKOS is written as Turtle; end the name with .ttl")
+    return form
 
 
 def comparable(term: str) -> str:
@@ -148,7 +162,7 @@ class Taxonomy:
             self.source.remove((upper, skos.narrower, lower))
 
     def compare(self, gold: "Taxonomy | StrPath") -> dict[str, dict[str, float]]:
-        """Precision, recall and F1 over distinct edges, over those that spelling does not give, and over ancestors."""
+        """Precision, recall and F1 of distinct edges, of those that are no suffix, and of ancestors."""
         graphs = [
             nx.DiGraph((comparable(edge.hyponym), comparable(edge.hypernym)) for edge in side.edges)
             for side in (self, gold if isinstance(gold, Taxonomy) else read_hierarchy(gold))
@@ -208,11 +222,11 @@ def _read_skos(path: StrPath, syntax: str, language: str) -> Taxonomy:
 
 
 def read_hierarchy(path: StrPath, language: str = "en") -> Taxonomy:
-    """A SKOS file, or a table of hyponyms and hypernyms. Of several labels, the one in `language` is the term."""
+    """A SKOS file, or a table of hyponyms and hypernyms. Labels in `language` are preferred."""
     syntax = next((_RDF[suffix] for suffix in map(str.lower, Path(path).suffixes) if suffix in _RDF), None)
     if syntax:
         return _read_skos(path, syntax, language)
-    pairs = read_pairs(path, tops=True)
+    pairs = read_pairs(path, edges=True)
     terms = [term for pair in zip(pairs.hyponyms, pairs.hypernyms, strict=True) for term in pair if term]
     spelling = {comparable(term): term for term in reversed(terms)}
     links = dict.fromkeys(

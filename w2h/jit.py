@@ -28,4 +28,4 @@ def inline(function: Callable[..., Any]) -> Any:
     Without `_nrt=False`, each call would count references to its arrays atomically, across threads.
     """
     options = {"_nrt": False, "no_cpython_wrapper": True, "no_cfunc_wrapper": True, "forceinline": True}
-    return njit(fastmath=FASTMATH, error_model="numpy", **options)(function)  # type: ignore[call-overload]
+    return njit(fastmath=FASTMATH, error_model="numpy", **options)(function)

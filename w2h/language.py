@@ -1,4 +1,4 @@
-"""A language's Hearst patterns, function words and lemmatiser, read from a TOML file like data/english.toml."""
+"""A language's Hearst patterns, function words and lemmatiser, from a file like data/english.toml."""
 
 import re
 import tomllib
@@ -66,6 +66,7 @@ def lemma(word: str, code: str) -> str:
 class Language:
     code: str | None
     plural: str
+    singulars: dict[str, str]
     sources: list[str]
     patterns: list[Pattern]
     conjunctions: frozenset[str]
@@ -80,7 +81,7 @@ class Language:
         return frozenset().union(*(getattr(self, name) for name in _LISTS))
 
     def may_be_plural(self, word: str) -> bool:
-        return re.search(self.plural, word) is not None
+        return word in self.singulars or re.search(self.plural, word) is not None
 
     def describe(self) -> dict[str, Any]:
         """What later stages need, to be stored with a corpus and its models."""
@@ -97,7 +98,7 @@ def load_language(path: StrPath, check: bool = True) -> Language:
     file = DATA / "english.toml" if path == "en" else Path(path)
     try:
         table = tomllib.loads("".join(read_text(file)))
-        if strange := set(table) - {"language", "plural", "patterns", *_LISTS}:
+        if strange := set(table) - {"language", "plural", "singulars", "patterns", *_LISTS}:
             raise ValueError(f"unknown key {min(strange)!r}")
         sources = table.get("patterns", [])
         if not 0 < len(sources) <= MAX_PATTERNS:
@@ -107,8 +108,22 @@ def load_language(path: StrPath, check: bool = True) -> Language:
             lemma("a", code)
         lists = [table.get(name, []) for name in _LISTS]
         words = [frozenset(map(str.lower, item.split() if isinstance(item, str) else item)) for item in lists]
-        return Language(code, plural, sources, [_pattern(source) for source in sources], *words)
+        return Language(
+            code,
+            plural,
+            dict(table.get("singulars", {})),
+            sources,
+            [_pattern(source) for source in sources],
+            *words,
+        )
     except (ValueError, TypeError, re.error) as error:
         raise InputError(
             f"{file}: {error}; see docs/hypernyms.md for the format of a pattern file"
         ) from error
+
+
+def function_words(description: dict[str, Any] | None) -> frozenset[str]:
+    """Those in a stored description of a language, or else English ones."""
+    return frozenset(
+        (description or {}).get("function_words") or load_language("en", check=False).function_words
+    )

@@ -19,6 +19,8 @@ from w2h.folders import Folder
 from w2h.model import StoredModel
 from w2h.tally import summed
 
+_UNSEEN_NOUN = 0.1  # the share as a noun of a word that no mined corpus had
+
 
 @dataclass
 class Lexicon:
@@ -58,7 +60,7 @@ def _pooled(sources: list[tuple[Folder, np.ndarray]], size: int) -> dict[str, np
     mentions, siblings, quotes = (np.hstack([part[name] for part in parts]) for name in parts[0])
     return {
         "lemmas": lemmas,
-        "nouns": (nouns / np.maximum(weights, 1)).astype(np.float32),
+        "nouns": np.where(weights > 0, nouns / np.maximum(weights, 1), _UNSEEN_NOUN).astype(np.float32),
         "mentions": np.stack(summed(*mentions)),
         "siblings": np.stack(summed(*siblings)),
         "quotes": quotes[:, np.argsort(quotes[0], kind="stable")],

@@ -26,7 +26,7 @@ def disjoint_folds(pairs: np.ndarray, folds: int) -> Iterator[tuple[np.ndarray, 
 
 
 def pair_slope(mapped: np.ndarray, pairs: np.ndarray, labels: np.ndarray) -> np.ndarray:
-    """The gradient, for the mapped vectors, of the mean cross-entropy of σ(⧁ - its mean + the prior log-odds)."""
+    """The gradient of the mean cross-entropy of σ(⧁ - its mean + the prior log-odds)."""
     from scipy.sparse import csr_array
 
     factors, (lower, upper) = Factors(mapped), pairs.T

@@ -13,7 +13,7 @@ from w2h.corpus import count_pairs, parse_vocabulary
 from w2h.entailment import read_as
 from w2h.errors import InputError, UnknownWordError
 from w2h.folders import Folder, Output
-from w2h.language import lemma, load_language
+from w2h.language import function_words, lemma
 from w2h.settings import MODEL
 from w2h.sources import StrPath
 
@@ -72,10 +72,7 @@ class StoredModel:
 
     @cached_property
     def function_words(self) -> frozenset[str]:
-        """Those of the corpus's pattern file, or else English ones."""
-        return frozenset(
-            self._language.get("function_words") or load_language("en", check=False).function_words
-        )
+        return function_words(self._language)
 
     @cached_property
     def offered(self) -> np.ndarray:

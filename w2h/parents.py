@@ -131,11 +131,11 @@ class Parents:
     ) -> tuple[np.ndarray, np.ndarray, dict[str, np.ndarray]]:
         """Candidate edges, as children and parents, and their features. `settled` holds the given edges."""
         marks: dict[tuple[int, int], tuple[str, ...]] = dict.fromkeys(self._proposed(children), ())
-        for child in children.tolist():
+        for a in children.tolist():
             if root is not None:
-                marks.setdefault((child, root), ())
-            for rank, (parent, kind) in enumerate(self.spelt(child)):
-                marks[child, parent] = (kind, "shorter suffix") if rank else (kind,)
+                marks.setdefault((a, root), ())
+            for rank, (b, kind) in enumerate(self.spelt(a)):
+                marks[a, b] = (kind, "shorter suffix") if rank else (kind,)
         child, parent = np.array(list(marks), np.int64).reshape(-1, 2).T
         lower, upper = self.rows[child], self.rows[parent]
         scored = (lower >= 0) & (upper >= 0) & (lower != upper) & ~self.borrowed[parent]

@@ -233,7 +233,7 @@ def word_kinds(
     lemmas = np.arange(len(kinds), dtype=np.int32)
     inflected = np.zeros(len(kinds), bool)
     for unit in chosen[kinds[chosen] & CONTENT > 0].tolist() if language.code else []:
-        base = lemma(names[unit], str(language.code))
+        base = language.singulars.get(names[unit]) or lemma(names[unit], str(language.code))
         inflected[unit] = base != names[unit]
         if (
             inflected[unit]

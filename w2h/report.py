@@ -30,7 +30,7 @@ def _prominent(model: Model) -> np.ndarray:
     if model.mined_pairs:
         mentions = unpack_mentions(model.arrays["mentions"])
         plain = mentions.times * (mentions.flags == 0)
-        mentioned = sum(np.bincount(words, plain, len(model)) for words in mentions[:2])  # type: ignore[assignment]
+        mentioned = np.bincount(np.append(*mentions[:2]), np.tile(plain, 2), len(model)).astype(float)
     order = np.argsort(-mentioned, kind="stable")
     return order[model.offered[order]]
 
@@ -76,7 +76,8 @@ def write_report(
 ) -> None:
     """With no data set named, `wordnet` is used if the model knows any pair of it."""
     with new_file(out, force) as file:
-        datasets, page = load_datasets(names or "wordnet"), {}
+        datasets = load_datasets(names or "wordnet")
+        page: dict[str, Any] = {}
         if names or np.isfinite(model.score(datasets[0].pairs.hyponyms, datasets[0].pairs.hypernyms)).any():
             found = evaluate([model], datasets)
             page["tables"] = list(console.report_tables(found.report))

@@ -38,7 +38,7 @@ class _Table(NamedTuple):
 
 @jit
 def _cut(chars: np.ndarray, classes: np.ndarray, spans: np.ndarray, keys: np.ndarray) -> tuple[int, int]:
-    """Find and key the tokens. Returns their number, and where a word starts that the next block may continue.
+    """Find and key the tokens. Returns their number, and where any unfinished word starts.
 
     Up to nine ASCII characters are their own key. Anything else is hashed, and checked on a match.
     """
@@ -148,7 +148,8 @@ class Spool:
         stop = threading.Event()
 
         def drain(blocks: Iterable[str]) -> list[tuple[int, int]]:
-            pieces, rest, pending = [], "", None
+            pieces: list[tuple[int, int]] = []
+            rest, pending = "", None
             for block in chain(blocks, ["\n\n"]):
                 if stop.is_set():
                     return []
@@ -167,7 +168,7 @@ class Spool:
                 stop.set()
 
     def _tokens(self, block: str) -> tuple[tuple[np.ndarray, np.ndarray, np.ndarray], str]:
-        """A block's characters with its finished tokens' spans and keys; and the text to put before the next."""
+        """A block's characters with its finished tokens' spans and keys; and the text left over."""
         chars = np.array(block).reshape(1).view(np.uint32)[: len(block)]
         spans, keys = np.empty((len(chars), 2), np.int32), np.empty(len(chars), np.uint64)
         wide = chars[chars > 127]

@@ -17,10 +17,10 @@ from w2h.network import Network
 EVERY = slice(None)
 Rows = np.ndarray | slice
 PATTERN_FEATURES = ("count", "reverse count", "svd", "reverse svd")
-FEATURES = (*PATTERN_FEATURES, "siblings' hypernyms", "map", "reverse map", "similarity")
+FEATURES = (*PATTERN_FEATURES, "siblings' hypernyms", "map", "reverse map", "similarity", "noun", "concept")
 FITTED = (
     *("count_keys", "count_values", "spread_keys", "spread_values"),
-    *("svd_left", "svd_right", "map_left", "map_right", "similarity"),
+    *("svd_left", "svd_right", "map_left", "map_right", "similarity", "noun", "concept"),
 )
 _BLOCK = 1024  # rows at a time, so that they stay in the cache
 
@@ -104,6 +104,8 @@ class Features:
                 )
             case ["map"]:
                 return -np.log1p(-products(arrays["map_left"], arrays["map_right"], first, second))
+            case ["noun" | "concept"]:  # of the hypernym alone
+                return arrays[name][second]
             case ["similarity"]:
                 return products(arrays["similarity"], arrays["similarity"], first, second)
         return np.log1p(300 * self._spread(first, second))

@@ -62,7 +62,7 @@ class SearchModel(ScoringModel):
 
     @cached_property
     def _directions(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """What cosine takes off each row, as a common row and the row's own mean; and the length that is left."""
+        """A common row and each row's own mean, which cosine takes off; and the lengths that are left."""
         matrix = self.matrix
         centre, levels = np.zeros(matrix.shape[1], np.float32), np.zeros(len(self), np.float32)
         if self.counts is not None:

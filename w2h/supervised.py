@@ -20,25 +20,32 @@ PROTOCOL = f"Henderson 2017: linear map, mean of {mapping.FOLDS} contiguous fold
 CONTROL = "hypernym-only"
 
 
+def lemma_vectors(model: StoredModel, pairs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The vectors of some pairs of rows, and the pairs as places among them.
+
+    A plural counts as its singular, so that neither can leak the other into a test fold.
+    """
+    words, place = np.unique(model.lemmas[pairs], return_inverse=True)
+    return model.vectors_at(words), place.reshape(-1, 2)
+
+
 def known_pairs(
     model: StoredModel, dataset: Dataset
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
-    """The vectors of the known pairs' words, those pairs as rows of them, their labels, and which they are."""
+    """`lemma_vectors` of the pairs that the model knows, their labels, and which pairs they are."""
     if "graded" in dataset.protocols:
         raise InputError(f"{dataset.name}: the map needs labels of yes or no, not grades; give such a file")
     rows = np.stack(
         [model.find_all(words)[0] for words in (dataset.pairs.hyponyms, dataset.pairs.hypernyms)], axis=1
     )
-    known = (rows >= 0).all(axis=1)
+    known = rows.min(axis=1) >= 0
     labels = dataset.labels[known] > 0
     if not mapping.has_both_classes(labels):
         raise InputError(
             f"{dataset.name}: the model knows {labels.sum()} positive and {(~labels).sum()} negative pairs; "
             "the map needs some of each"
         )
-    # A plural counts as its singular, so that neither can leak the other into a test fold.
-    words, place = np.unique(model.lemmas[rows[known]], return_inverse=True)
-    return model.vectors_at(words), place.reshape(-1, 2), labels, known
+    return *lemma_vectors(model, rows[known]), labels, known
 
 
 def _fold_figures(model: StoredModel, dataset: Dataset) -> Iterator[dict[str, Any]]:
@@ -83,9 +90,24 @@ def cross_validate(models: Sequence[ScoringModel], datasets: Sequence[Dataset]) 
     rows = []
     for dataset in datasets:
         for model, name in zip(models, model_names(models), strict=True):
-            for _, folds in pd.DataFrame(_fold_figures(model, dataset)).groupby(
-                ["metric", "scorer"], sort=False
-            ):
+            try:
+                figures = pd.DataFrame(_fold_figures(model, dataset))
+            except InputError as error:
+                if len(datasets) == 1:
+                    raise
+                key = {"model": name, "dataset": dataset.name, "protocol": PROTOCOL, "scorer": "mapped"}
+                rows.append(
+                    key
+                    | {
+                        "metric": "all",
+                        "known": 0,
+                        "total": len(dataset.pairs),
+                        "coverage": 0,
+                        "note": str(error),
+                    }
+                )
+                continue
+            for _, folds in figures.groupby(["metric", "scorer"], sort=False):
                 means = np.vstack(list(metrics.resamples(len(folds)))) @ folds.value.to_numpy() / len(folds)
                 low, high = np.percentile(means[1:], [2.5, 97.5])
                 rows.append(

@@ -10,6 +10,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import islice
 from os import PathLike
+from statistics import mode
 from typing import Any
 
 import numpy as np
@@ -22,14 +23,14 @@ MAX_BYTES = 1 << 30
 _TOP = 30  # rows in which a header is looked for
 
 _COLUMNS = {
-    "hyponym": "hyponym hypo word1 w1 term1 child narrower narrow specific subclass source x",
-    "hypernym": "hypernym hyper word2 w2 term2 parent broader broad general superclass category target y",
-    "label": "label labels class gold answer ishypernym isa entails",
+    "hyponym": "hyponym hypo word1 w1 term1 child narrower narrow specific subclass subcategory subtype item",
+    "hypernym": "hypernym hyper word2 w2 term2 parent broader broad general superclass category type",
+    "label": "label labels gold",
     "score": "score rating grade",
     "relation": "relation rel",
     "fold": "fold split",
     "pos": "pos",
-    "term": "term terms word words concept concepts phrase keyword keywords name",
+    "term": "term terms word words concept concepts phrase keyword keywords",
 }
 _ROLES = {name: role for role, names in _COLUMNS.items() for name in names.split()}
 _TRUTH = {"true": 1.0, "yes": 1.0, "y": 1.0, "t": 1.0, "false": 0.0, "no": 0.0, "n": 0.0, "f": 0.0}
@@ -55,7 +56,9 @@ def _number(cell: str) -> float | None:
 
 
 def _role(cell: str) -> str | None:
-    return _ROLES.get(re.sub(r"\(.*|[\W_]", "", cell.lower()))
+    """The column that a header cell names. "Parent term" names what "parent" does."""
+    name = re.sub(r"\(.*|[\W_]", "", cell.lower())
+    return _ROLES.get(name) or _ROLES.get(re.sub("(term|word|concept|name|label|category)?s?$", "", name))
 
 
 def _decode(path: StrPath, encoding: str | None) -> str:
@@ -66,13 +69,16 @@ def _decode(path: StrPath, encoding: str | None) -> str:
         data = stream.read(MAX_BYTES + 1)
     if len(data) > MAX_BYTES or data.count(b"\n") > MAX_ROWS:
         raise InputError(f"{path}: over {MAX_ROWS:,} rows or {MAX_BYTES >> 30} GiB; split it")
-    allowed = [encoding] if encoding else ["utf-8", "windows-1252"]
-    decoded = UnicodeDammit(data or b"\n", allowed if encoding else [], user_encodings=allowed)
-    text = decoded.unicode_markup or ""
-    if "\0" in text or text.startswith("%PDF-") or decoded.contains_replacement_characters:
-        raise InputError(
-            f"{path}: a workbook or other binary file; save it as CSV or tab-separated UTF-8 text"
-        )
+    try:
+        found = None if encoding else UnicodeDammit(data or b"\n", user_encodings=["utf-8", "windows-1252"])
+        text = data.decode(encoding or (found and found.original_encoding) or "utf-8")
+    except (UnicodeError, LookupError) as error:
+        raise InputError(f"{path}: {error}; save it as CSV or tab-separated UTF-8 text") from error
+    if "\0" in text or text.startswith("%PDF-"):
+        raise InputError(f"{path}: a workbook or other binary file; save it as CSV or tab-separated text")
+    # No Western word has four accented letters in a row, but another script read as Windows-1252 does.
+    if found and not str(found.original_encoding).startswith("utf") and re.search(r"[^\0-\xa0]{4}", text):
+        raise InputError(f"{path}: neither UTF-8 nor Windows-1252; save it as UTF-8, or name its --encoding")
     return text.replace("\ufeff", "").replace("\x1a", "")
 
 
@@ -103,22 +109,26 @@ def _rows(path: StrPath, text: str, delimiter: str | None) -> tuple[list[int], l
     return numbers, rows
 
 
+def _filled(row: list[str]) -> list[int]:
+    return [column for column, cell in enumerate(row) if cell.strip()]
+
+
+def _is_title(row: list[str]) -> bool:
+    return len(_filled(row)) < 2 or row[0].startswith("# ")
+
+
 def _header(rows: list[list[str]], needed: set[str]) -> tuple[int, dict[str, int]]:
-    """The row after the header, and each role's column; or (0, {}) if there is no header."""
+    """The row after the header, and each role's column; or (0, {}) if there is no header.
+
+    Only titles may precede a header, unless it says "hyponym": a later pair "child parent" is a pair.
+    """
     for at, row in enumerate(rows[:_TOP]):
         roles = {role: column for column, role in reversed(list(enumerate(map(_role, row)))) if role}
         if "term" in roles and "term" not in needed:
             roles.setdefault("hyponym", roles["term"])
-        if needed <= set(roles):
+        if needed <= set(roles) and (all(map(_is_title, rows[:at])) or "hyponym" in "".join(row).lower()):
             return at + 1, roles
-        # Titles may precede a header, but data may not: a later pair such as "child parent" is a pair.
-        if sum(map(bool, map(str.strip, row))) > 1 and len(row) >= len(rows[-1]) and not _is_title(row):
-            break
     return 0, {}
-
-
-def _is_title(row: list[str]) -> bool:
-    return row[0].startswith("#") or row[0].strip().endswith(":") or len(row[0].split()) > 4
 
 
 @dataclass
@@ -153,17 +163,28 @@ def _json_rows(path: StrPath, text: str) -> tuple[list[int], list[list[str]]]:
 
 def _guess_columns(rows: list[list[str]]) -> tuple[int, dict[str, int]]:
     """Where the data of a file with no known header starts, and its columns."""
-    filled = [[k for k, cell in enumerate(row) if cell.strip()] for row in rows[: 10 * _TOP]]
-    start = next((at for at, row in enumerate(rows[:_TOP]) if len(filled[at]) > 1 and not _is_title(row)), 0)
-    used = sorted({k for columns in filled[start:] for k in columns})
-    sample = [row for row in rows[start : start + _TOP] if len(used) > 2 and len(row) > used[2]]
-    numbered = sample and all(row[used[0]].strip().isdigit() for row in sample)
-    if numbered and (len(used) > 3 or all(_number(row[used[2]].strip()) is None for row in sample)):
-        used = used[1:]
+    start = next((at for at, row in enumerate(rows[:_TOP]) if not _is_title(row)), 0)
+    used = sorted({column for row in rows[start : 10 * _TOP] for column in _filled(row)})
+    if len(used) > 2:
+        sample = [row for row in rows[start : start + _TOP] if len(row) > used[2]]
+        sample = sample[1:] or sample  # the first may be a header
+        numbered = all(row[used[0]].strip().isdigit() for row in sample)
+        if numbered and (len(used) > 3 or all(_number(row[used[2]].strip()) is None for row in sample)):
+            start += not rows[start][used.pop(0)].strip().isdigit()
     roles = dict(zip(("hyponym", "hypernym", "label"), used if len(used) > 1 else (0, 1), strict=False))
     if "label" in roles and _role("".join(rows[start][roles["label"] :][:1])) in ("label", "score"):
         start += 1  # a header, with its own names for the words
     return start, roles
+
+
+def _check_widths(path: StrPath, numbers: list[int], rows: list[list[str]], start: int, mark: str) -> None:
+    """A comma or a space inside a term puts a word past the last column."""
+    headed = start > 0 and not _is_title(rows[start - 1])
+    widths = [_filled(row)[-1] for row in rows[start - headed : start + 10 * _TOP]]
+    last = widths[0] if headed else 1 if mark == " " else max(1, mode(widths))
+    for line, row in zip(numbers[start:], rows[start:], strict=True):
+        if len(row) > last + 1 and any(_number(cell.strip() or "0") is None for cell in row[last + 1 :]):
+            raise InputError(f"{path}, line {line}: cannot tell the terms apart; quote them, or use tabs")
 
 
 def _labels(path: StrPath, numbers: list[int], cells: list[str]) -> np.ndarray:
@@ -177,30 +198,32 @@ def _labels(path: StrPath, numbers: list[int], cells: list[str]) -> np.ndarray:
 
 
 def read_pairs(
-    path: StrPath, labelled: bool = False, encoding: str | None = None, tops: bool = False
+    path: StrPath, labelled: bool = False, encoding: str | None = None, edges: bool = False
 ) -> Pairs:
-    """`tops` allows rows with no hypernym, as a hierarchy's top terms have."""
+    """`edges` allows a file with no rows, and rows with no hypernym, as a hierarchy's top terms have."""
     text = _decode(path, encoding)
-    if re.match(r"\s*\[\s*\[", text):
-        numbers, rows = _json_rows(path, text)
-    else:
-        delimiter = _delimiter(text)
-        numbers, rows = _rows(path, text, delimiter or " ")
-        if not delimiter:
-            _check_unambiguous(path, numbers, rows)
+    mark = "" if re.match(r"\s*\[\s*\[", text) else _delimiter(text) or " "
+    numbers, rows = _rows(path, text, mark) if mark else _json_rows(path, text)
     start, roles = _header(rows, {"hyponym", "hypernym"})
-    if rows and not roles:
+    if roles and not {"label", "score"} & set(roles):
+        following = max(roles["hyponym"], roles["hypernym"]) + 1
+        roles |= {"label": following} if following in _filled(rows[start - 1]) else {}
+    elif rows and not roles:
         start, roles = _guess_columns(rows)
-    numbers, rows = numbers[start:], rows[start:]
-    if not rows:
+    if start >= len(rows):
+        if edges:
+            return Pairs([], [])
         raise InputError(f"{path}: no pairs found; put a hyponym and its hypernym on each line")
+    if mark in (",", " "):
+        _check_widths(path, numbers, rows, start, mark)
+    numbers, rows = numbers[start:], rows[start:]
 
     def column(role: str) -> list[str]:
         at = roles[role]
         return [_clean(row[at]) if at < len(row) else "" for row in rows]
 
     pairs = Pairs(column("hyponym"), column("hypernym"))
-    for words in [pairs.hyponyms] if tops else [pairs.hyponyms, pairs.hypernyms]:
+    for words in [pairs.hyponyms] if edges else [pairs.hyponyms, pairs.hypernyms]:
         if "" in words:
             raise InputError(
                 f"{path}, line {numbers[words.index('')]}: a word is missing; give two on each line"
@@ -216,32 +239,25 @@ def read_pairs(
     return pairs
 
 
-def _check_unambiguous(path: StrPath, numbers: list[int], rows: list[list[str]]) -> None:
-    """Spaces can part the columns only if no term has one."""
-    start = _header(rows, {"hyponym", "hypernym"})[0]
-    for line, row in zip(numbers[start:], rows[start:], strict=True):
-        if (
-            not start
-            and len(row) > 2
-            and row[2]
-            and _number(row[2]) is None
-            or (start and len([*filter(None, row)]) > len(rows[start - 1]))
-        ):
-            raise InputError(
-                f"{path}, line {line}: cannot tell the terms apart; part them with tabs or commas"
-            )
-
-
 def read_terms(source: StrPath | Iterable[str], encoding: str | None = None) -> list[str]:
     """The distinct terms of a file or an iterable, in order."""
     if not isinstance(source, str | PathLike):
         return list(dict.fromkeys(filter(None, map(str.strip, source))))
     text = _decode(source, encoding)
-    numbers, rows = _rows(source, text, _delimiter(text))
+    alone = (
+        _role(text.lstrip().partition("\n")[0]) == "term"
+    )  # under such a header, a comma is part of a term
+    numbers, rows = _rows(
+        source, text, None if alone and not _delimiter(text[: text.find("\n")]) else _delimiter(text)
+    )
     start, roles = _header(rows, {"term"})
-    # In a bare list, "word" and "name" may be terms, and so may "term" below a few lines of title.
-    if len(rows[start - 1] if start else "") == 1 and (start > 3 or "term" not in rows[start - 1][0].lower()):
-        start, roles = (start, roles) if start == 1 and rows[0][0].strip().lower() != "name" else (0, {})
+    # In a bare list "phrase" is a term. Only a blank line sets a header off from a title.
+    if (
+        start > 1
+        and _is_title(rows[start - 1])
+        and (start > 3 or numbers[start - 1] == numbers[start - 2] + 1)
+    ):
+        start, roles = 0, {}
     numbers, rows = numbers[start:], rows[start:]
     if not roles:
         wordy = Counter(

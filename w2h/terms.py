@@ -9,7 +9,7 @@ import pandas as pd
 
 from w2h.corpus import PROPER, Corpus, unpack_mentions
 from w2h.errors import check_range
-from w2h.language import load_language
+from w2h.language import function_words
 from w2h.settings import CORPUS, TERMS
 from w2h.sources import StrPath
 
@@ -46,9 +46,7 @@ def propose_terms(corpus: StrPath | Corpus = CORPUS, top: int = TERMS) -> pd.Dat
         * np.sqrt(_burstiness(corpus, lemmas) + 0.02)
         * np.where(words.str.contains(" "), _PHRASE_BONUS, 1)
     )
-    barred = (corpus.meta["language"] or {}).get("function_words") or load_language(
-        "en", check=False
-    ).function_words
+    barred = function_words(corpus.meta["language"])
     usable = (counts > 0) & words.str[0].str.isalpha() & (words.str.len() > 2) & ~words.isin(barred)
     if corpus.mined_pairs:
         mentions = unpack_mentions(corpus.arrays["mentions"])

@@ -47,7 +47,7 @@ def fold(word: str) -> str:
 
 
 def split(text: str, tokenizer: str, symbols: bool = False) -> list[str]:
-    """The words, and the symbols if asked, of a query or a term, as a corpus under this tokeniser would have them."""
+    """The words of a query or a term, and its symbols if asked, as a corpus would have them."""
     if tokenizer == "whitespace":
         return text.split()
     shape = "".join(str(_class_of(char)) for char in text)

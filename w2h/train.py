@@ -5,7 +5,7 @@ import threading
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
@@ -84,7 +84,7 @@ def _continued(
     old = model.meta["settings"]
     _check_same(choices, {name: old[name] for name in _INHERITED}, base)
     lexicon, rows = extended(model, corpus)
-    settings = resolve(replace(Settings(**old), **{"epochs": None, **choices}), lexicon.arrays["counts"])
+    settings = resolve(Settings(**old | {"epochs": None} | choices), lexicon.arrays["counts"])
     trainer = kind(corpus, settings, thread_count(threads), len(lexicon.arrays["counts"]))
     for name in ("posterior", "evidence", "energy"):
         for start in range(0, len(rows), ROWS_AT_ONCE):
@@ -175,10 +175,15 @@ def _work(run: _Run, model: Output, checkpoint: Output, every: float, progress: 
                 due = time.monotonic() + every
         trainer.settle()
         if leads:
-            run.save_model(model)
+            try:
+                run.save_model(model)
+            except OutputError:  # a file has appeared in the output, say: `--resume` can still write it
+                run.save_checkpoint(checkpoint)
+                raise
             checkpoint.remove()
-    if caught:
-        raise Interrupted(f"stopped, and saved {model.path}; finish with --resume", caught[0])
+        trainer.wait()
+    if number := trainer.agree(max(caught, default=0)):
+        raise Interrupted(f"stopped, and saved {model.path}; finish with --resume", number)
 
 
 def train(
@@ -194,19 +199,17 @@ def train(
     progress: Callback = silent,
     kind: type[Trainer] = Trainer,
 ) -> int | None:
-    """Train a model into `out`. `choices` holds the Settings that the user named. Returns the run's threads."""
+    """Train a model into `out`. `choices` are the Settings that the user named. Returns the threads."""
     settings, path = Settings(**choices), checkpoint_path(out)
     check_range("--checkpoint-every", checkpoint_every, 0.0)
     thread_count(threads)
     model, checkpoint = Output(out, "model"), Output(path, "checkpoint")
     with ExitStack() as stack:
         if kind.leads():
-            stack.enter_context(claim(out, "model", force or resume))
             stack.enter_context(claim(path, "checkpoint", force=True))
             if kind_of(path) and not (force or resume) and Folder(path, "checkpoint").meta["position"]:
-                raise OutputError(
-                    f"{path}: holds an unfinished run; go on with --resume, or drop it with --force"
-                )
+                raise OutputError(f"{path}: an unfinished run; go on with --resume, or drop it with --force")
+            stack.enter_context(claim(out, "model", force or resume))
         kind.wait()
         if resume and kind_of(path):
             run = _resumed(corpus, choices, threads, kind, path)

@@ -32,8 +32,8 @@ _WATCHED, _LARGEST = 256, 1000.0  # the commonest rows diverge first; no log-odd
 _MEAN_STEPS = 2  # centring leaves a row's mean the step of this many of its dimensions
 
 # Numba's default layer kills a forked child. This one is not safe for two callers at once, hence the lock.
-if numba.config.THREADING_LAYER == "default":  # type: ignore[attr-defined]
-    numba.config.THREADING_LAYER = "forksafe"  # type: ignore[attr-defined]
+if numba.config.THREADING_LAYER == "default":
+    numba.config.THREADING_LAYER = "forksafe"
 _kernel_lock = threading.Lock()
 
 
@@ -82,12 +82,13 @@ class Trainer:
         """`settings` has been resolved. `rows` leaves room for words that the corpus lacks."""
         assert settings.epochs and settings.alpha and settings.sample is not None
         self.settings, self.recipe = settings, recipe or RECIPES[settings.recipe]
-        self.threads = min(threads, numba.config.NUMBA_NUM_THREADS)  # type: ignore[attr-defined]
+        self.threads = min(threads, numba.config.NUMBA_NUM_THREADS)
         rows, dim, width = max(rows, len(corpus.counts)), settings.dim, -(-settings.dim // LANES) * LANES
         needed, free = 8 * rows * width * self.copies, psutil.virtual_memory().available
         if needed > free:
             raise SettingsError(
-                f"{rows:,} words at {dim} dimensions need {needed / 1e9:.1f} GB, and {free / 1e9:.1f} GB is free; "
+                f"{rows:,} words at {dim} dimensions need {needed / 1e9:.1f} GB, "
+                f"and {free / 1e9:.1f} GB is free; "
                 "lower --dim, or build the corpus with --max-vocab"
             )
         self.tokens = corpus.tokens

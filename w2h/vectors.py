@@ -110,7 +110,7 @@ def import_vectors(path: StrPath, out: Path, reading: str, force: bool) -> None:
             read = 0
             for names, rows in blocks:
                 fresh = []
-                for name, finite in zip(names, np.isfinite(rows).all(axis=1).tolist(), strict=True):
+                for name, finite in zip(names, np.isfinite(rows).min(axis=1).tolist(), strict=True):
                     word = name.decode(errors="replace")  # word2vec.c may cut a word inside a character
                     if not finite:
                         raise InputError(

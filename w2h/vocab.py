@@ -199,7 +199,8 @@ def build_vocab(
                 if not units.words:
                     raise InputError(f"{source}: no words found; give a file with text in it")
                 raise InputError(
-                    f"{source}: fewer than two words occur {min_count} times; give more text, or lower --min-count"
+                    f"{source}: fewer than two words occur {min_count} times; "
+                    "give more text, or lower --min-count"
                 )
             _write(draft, units, chosen, language, examples)
         draft.meta = {
