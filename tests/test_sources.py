@@ -89,3 +89,10 @@ def test_a_generators_own_error_is_not_disguised():
 
     with pytest.raises(ConnectionError):
         build(lines())
+
+
+def test_hard_wrapped_lines_can_be_joined():
+    corpus = build(
+        write("wrapped.txt", "  a heart\n  attack\n \nnext one\n"), unwrap=True, terms=["heart attack"]
+    )
+    assert decoded(corpus) == [["a", "heart attack"], ["next", "one"]]

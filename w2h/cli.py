@@ -77,6 +77,9 @@ def build_vocab(
     examples: Annotated[int, Option(help="Sentences to keep for each mined pair.")] = settings.EXAMPLES,
     encoding: Encoding = None,
     text_field: Annotated[str, Option(help="The field that holds the text in JSON Lines.")] = "text",
+    unwrap: Annotated[
+        bool, Option("--unwrap", help="Join hard-wrapped lines; a blank line ends a paragraph.")
+    ] = False,
     threads: Threads = None,
     force: Force = False,
 ) -> None:

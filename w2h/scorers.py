@@ -17,7 +17,7 @@ from w2h.network import Network
 EVERY = slice(None)
 Rows = np.ndarray | slice
 PATTERN_FEATURES = ("count", "reverse count", "svd", "reverse svd")
-FEATURES = (*PATTERN_FEATURES, "siblings' hypernyms", "map", "reverse map", "similarity", "noun", "concept")
+FEATURES = (*PATTERN_FEATURES, "siblings' hypernyms", "map", "reverse map", "similarity")
 FITTED = (
     *("count_keys", "count_values", "spread_keys", "spread_values"),
     *("svd_left", "svd_right", "map_left", "map_right", "similarity", "noun", "concept"),

@@ -102,6 +102,11 @@ def _batched(texts: Iterable[str]) -> Iterator[str]:
             batch, size = [], 0
 
 
+def unwrapped(blocks: Iterable[str]) -> Iterator[str]:
+    """Hard-wrapped text with each paragraph on one line. Blank lines part the paragraphs."""
+    return _batched(line + " " if line.strip() else "\n" for line in lines(blocks))
+
+
 def _json_texts(path: Path, blocks: Iterable[str], field: str) -> Iterator[str]:
     for number, line in enumerate(lines(blocks), 1):
         if not line.strip():

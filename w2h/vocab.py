@@ -17,7 +17,7 @@ from w2h.language import Language, lemma, load_language
 from w2h.patterns import CONTENT, NOUN, VERB, Miner, word_kinds
 from w2h.scanner import LINE_END, TOO_LONG, Spool
 from w2h.settings import CORPUS, EXAMPLES, MIN_COUNT, Callback, Progress, silent, thread_count
-from w2h.sources import StrPath, Texts, describe, streams
+from w2h.sources import StrPath, Texts, describe, streams, unwrapped
 from w2h.units import MAX_TERM, Units
 
 NOISE_POWER = 0.75
@@ -154,6 +154,7 @@ def build_vocab(
     examples: int = EXAMPLES,
     encoding: str | None = None,
     text_field: str = "text",
+    unwrap: bool = False,
     threads: int | None = None,
     force: bool = False,
     progress: Callback = silent,
@@ -167,6 +168,7 @@ def build_vocab(
     check_range("--max-vocab", 2 if max_vocab is None else max_vocab, 2, MAX_VOCABULARY)
     check_range("--examples", examples, 0, 100)
     sources, tokenised = streams(texts, encoding, text_field)
+    sources = list(map(unwrapped, sources)) if unwrap else sources
     tokenizer = tokenizer or ("whitespace" if tokenised else "words")
     check_choice("--tokenizer", tokenizer, text.TOKENIZERS)
     language = None if patterns in (None, "none") else load_language(patterns)
