@@ -25,6 +25,7 @@ def mined(sentence, **options):
         ("The owl (Strix aluco) is a large bird found in woods.", "owl>bird"),
         ("A cat is a kind of animal.", "cat>animal"),
         ("Unlike other birds, the owl is in the dog.", "owl>bird"),
+        ("The **owl** is a {bird}.", "owl>bird"),
         ("It is a cat.", ""),
         ("The cat\nis a dog.", ""),
         ("The cat. Is a dog?", ""),

@@ -60,6 +60,7 @@ def comparable(term: str) -> str:
 class Taxonomy:
     terms: list[str]
     edges: list[Edge]
+    guesses: dict[str, tuple[str, float]] = field(default_factory=dict)  # unplaced terms' best parents
     identifiers: dict[str, Any] = field(default_factory=dict)  # by term, from a SKOS file
     synonyms: dict[str, str] = field(default_factory=dict)  # a SKOS file's other labels, each with its term
     source: Any = None  # that file's whole RDF graph, which is written out again
@@ -107,8 +108,11 @@ class Taxonomy:
             mark = f"  ({edge.score:.2f})" if edge and not edge.kept else ""
             reason = f"  new: {edge.evidence[0]}" if mark and edge and extended else ""
             lines.append("    " * depth + term + mark + reason)
-        unplaced = self.unplaced
-        return "\n".join(lines + ["", "Not placed:"] * bool(unplaced) + [f"    {term}" for term in unplaced])
+        guesses = {
+            term: f"  (perhaps {parent}, {score:.2f})" for term, (parent, score) in self.guesses.items()
+        }
+        unplaced = [f"    {term}{guesses.get(term, '')}" for term in self.unplaced]
+        return "\n".join(lines + ["", "Not placed:"] * bool(unplaced) + unplaced).lstrip("\n")
 
     def _json(self) -> str:
         parts = {
@@ -116,7 +120,9 @@ class Taxonomy:
             "edges": [asdict(edge) for edge in self.edges],
             "unplaced": self.unplaced,
         }
-        return json.dumps(parts | {"identifiers": self.identifiers}, indent=1, ensure_ascii=False)
+        return json.dumps(
+            parts | {"guesses": self.guesses, "identifiers": self.identifiers}, indent=1, ensure_ascii=False
+        )
 
     def _dot(self) -> str:
         def node(term: str) -> str:

@@ -75,7 +75,8 @@ def _phrase_after(kinds: np.ndarray, at: int) -> tuple[int, int, int]:
 @inline
 def _phrase_before(kinds: np.ndarray, at: int) -> tuple[int, int, int]:
     """The same for the noun phrase that ends at `at`."""
-    at -= kinds[at] & QUOTE != 0
+    for _ in range(2):
+        at -= kinds[at] & QUOTE != 0
     head = first = at
     if not kinds[head] & NOUN:
         return -1, -1, at
@@ -219,7 +220,7 @@ def word_kinds(
         (language.conjunctions, CONJUNCTION),
         ("([", OPEN),
         (")]", CLOSE),
-        ('"“”‘’«»', QUOTE),
+        ("\"'“”‘’«»{}*`", QUOTE),  # and the marks of links and emphasis
         (".!?\n。।", STOP),
     ]:
         kinds[[index[word] for word in words if word in index]] = kind

@@ -19,12 +19,15 @@ from w2h.tables import read_terms
 
 MAX_TERMS = 200_000
 _ALTERNATIVES = 2
-_MEMBER = 0.5  # the least `combined` or `patterns` score of a term grown under a root
+_HINT = 0.01  # the least score of a guess at an unplaced term's parent
+_MEMBER = 0.5  # a term grown under a root has at least this share of the best one's score
 
 
 def _grown(model: SearchModel, root: str, size: int, scorer: str) -> list[str]:
     found = model.hyponyms(root, size, scorer)
-    return [word for word, score in found if score >= _MEMBER or scorer in ("entail", "mapped")]
+    return [
+        word for word, score in found if score >= _MEMBER * found[0].score or scorer in ("entail", "mapped")
+    ]
 
 
 def _evidence(model: SearchModel, edge: Edge, spelling: str | None) -> list[str]:
@@ -119,5 +122,7 @@ def build_taxonomy(
         edge = placed.get(child)
         if edge and edge.hypernym != names[parent] and len(edge.alternatives) < _ALTERNATIVES:
             edge.alternatives[names[parent]] = score
+        if not edge and not graph.in_degree(names[child]) and score >= _HINT:
+            taxonomy.guesses.setdefault(names[child], (names[parent], score))
     taxonomy.edges += [placed[child] for child in sorted(placed)]
     return taxonomy
