@@ -296,20 +296,21 @@ def test_a_damaged_corpus_is_refused(corpus):
     assert "tokens.npy has changed" in refused("train", "--corpus", "corpus")
 
 
-def test_continuing_adds_words_and_keeps_the_old(model):
+def test_continuing_adds_words_and_keeps_the_old(model, world):
+    old = next(word for word in world.kinds["tree"] if model.sentences(word, "tree"))
     lines = [
-        line.replace(" cat ", " ocelot ").replace(" birch ", " pine ") for line in World(1).lines(20_000)
+        line.replace(" cat ", " ocelot ") for line in World(1).lines(20_000)
     ]
-    corpus = build([line for line in lines if "birch" not in line], patterns="en")
+    corpus = build([line for line in lines if old not in line], patterns="en")
     grown = w2h.train_model(corpus, "grown", base=model.path, threads=1, epochs=2)
     assert set(grown.words) == {*model.words, *corpus.words} and "ocelot" not in model
-    assert np.array_equal(grown.matrix[grown.row("birch")], model.matrix[model.row("birch")])
+    assert np.array_equal(grown.matrix[grown.row(old)], model.matrix[model.row(old)])
     assert grown.counts.sum() == model.counts.sum() + corpus.counts.sum()
-    assert grown.sentences("birch", "tree") == model.sentences("birch", "tree") != []
+    assert grown.sentences(old, "tree") == model.sentences(old, "tree") != []
     assert all("ocelot" in sentence for sentence in grown.sentences("ocelot", "mammal") or [""])
     assert [
         grown.hypernyms(word, 1)[0].word in ("mammal", "animal", "tree", "plant")
-        for word in ("ocelot", "birch")
+        for word in ("ocelot", old)
     ] == [True] * 2
 
     unfinished(corpus, base=model.path)
