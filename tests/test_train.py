@@ -298,9 +298,7 @@ def test_a_damaged_corpus_is_refused(corpus):
 
 def test_continuing_adds_words_and_keeps_the_old(model, world):
     old = next(word for word in world.kinds["tree"] if model.sentences(word, "tree"))
-    lines = [
-        line.replace(" cat ", " ocelot ") for line in World(1).lines(20_000)
-    ]
+    lines = [line.replace(" cat ", " ocelot ") for line in World(1).lines(20_000)]
     corpus = build([line for line in lines if old not in line], patterns="en")
     grown = w2h.train_model(corpus, "grown", base=model.path, threads=1, epochs=2)
     assert set(grown.words) == {*model.words, *corpus.words} and "ocelot" not in model
@@ -309,8 +307,7 @@ def test_continuing_adds_words_and_keeps_the_old(model, world):
     assert grown.sentences(old, "tree") == model.sentences(old, "tree") != []
     assert all("ocelot" in sentence for sentence in grown.sentences("ocelot", "mammal") or [""])
     assert [
-        grown.hypernyms(word, 1)[0].word in ("mammal", "animal", "tree", "plant")
-        for word in ("ocelot", old)
+        grown.hypernyms(word, 1)[0].word in ("mammal", "animal", "tree", "plant") for word in ("ocelot", old)
     ] == [True] * 2
 
     unfinished(corpus, base=model.path)
