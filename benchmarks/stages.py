@@ -70,9 +70,12 @@ class Bench:
         tokens = str(write_tokenised(corpus_at(self.work / "small", self.text), self.work / "tokens.txt"))
         script = f"import gensim; gensim.models.Word2Vec(vector_size=200).build_vocab(corpus_file={tokens!r})"
 
-        def build(texts):
-            return lambda: w2h.build_vocab(texts, self.work / "scratch", patterns=None, force=True)
+        def build(texts, **options):
+            return lambda: w2h.build_vocab(texts, self.work / "scratch", patterns=None, force=True, **options)
 
+        marks, began = {}, time.perf_counter()
+        build(self.files, progress=lambda now: marks.setdefault(now.stage, time.perf_counter() - began))()
+        whole = time.perf_counter() - began
         with ThreadPoolExecutor(2) as pool:
             seconds(
                 [
@@ -86,7 +89,8 @@ class Bench:
                         command(*W2H, "build-vocab", self.text, "--patterns", "none", *self.scratch),
                     ),
                     ("small, a gensim script", command(sys.executable, "-c", script)),
-                    ("full, compressed, build_vocab", timed(build(self.files), 1)),
+                    ("full, compressed, build_vocab", whole),
+                    ("full, compressed, its reading alone", marks["encoding"]),
                     (
                         "full, decompressing alone, 2 threads",
                         timed(lambda: list(pool.map(unpack, self.files)), 1),

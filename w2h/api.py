@@ -132,8 +132,6 @@ def train_model(
     """
     given = locals()
     choices = {name: given[name] for name in vars(Settings()) if given[name] is not None}
-    Settings(**choices)
-    corpus = corpus if isinstance(corpus, Corpus) else Corpus(corpus)
     from w2h.train import train
     from w2h.trainer import Trainer
 
@@ -144,20 +142,17 @@ def train_model(
         kind = ClusterTrainer
     with kind.running():
         progress = progress if kind.leads() else silent
-        options: dict[str, Any] = {
-            "resume": resume,
-            "force": force,
-            "checkpoint_every": checkpoint_every,
-            "progress": progress,
-        }
         threads = train(
-            corpus,
+            corpus if isinstance(corpus, Corpus) else Corpus(corpus),
             Path(out),
             choices,
             threads=threads,
+            resume=resume,
             base=Path(base) if base else None,
+            force=force,
+            checkpoint_every=checkpoint_every,
+            progress=progress,
             kind=kind,
-            **options,
         )
         if fit and kind.leads():
             fit_model(out, threads=threads, progress=progress)
