@@ -53,6 +53,7 @@ def test_the_kernel_matches_the_naive_loop(recipe, arch, vectors):
     trainer, _ = trainer_for(
         zipfian(30, 14), arch=arch, vectors=vectors, recipe=recipe, sample=0.03, epochs=4
     )
+    trainer.plan = trainer.plan._replace(busy=np.inf)
     saved, sampled, energy = scattered(trainer, 0.8)
     before, plan, posterior = saved.copy(), trainer.plan, vectors == "posterior"
     draws, rate = draws_of(trainer, epoch=1), plan.alpha * 0.75
@@ -65,6 +66,18 @@ def test_the_kernel_matches_the_naive_loop(recipe, arch, vectors):
     for found, expected in zip(trainer.state.weights, (saved, sampled, energy), strict=True):
         np.testing.assert_allclose(found[:, :DIM], expected, atol=2e-3, rtol=2e-3)
     assert pairs == len(losses) and loss == pytest.approx(sum(losses), rel=1e-3)
+
+
+def test_sampling_a_busy_rows_squares_leaves_their_sum_unbiased():
+    sums = []
+    for busy in (np.inf, 0.0):
+        trainer, _ = trainer_for(zipfian(2000, 14), sample=0, epochs=20, alpha=1e-3)
+        trainer.plan = trainer.plan._replace(busy=busy)
+        scattered(trainer, 0.3)
+        trainer.run_kernel(trainer.visits(0, 10**6))
+        sums.append(trainer.state.weights.energy)
+    assert not np.array_equal(*sums)
+    np.testing.assert_allclose(sums[1].sum(axis=0), sums[0].sum(axis=0), rtol=0.15)
 
 
 def test_the_gradients_match_finite_differences():

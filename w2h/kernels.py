@@ -33,7 +33,7 @@ SAVED, SAMPLED = 0, 1  # the sides: the matrix that a model outputs, and the one
 PADDING = 40.0  # what a posterior row holds past its last dimension: there σ(-Y) is 0
 SATURATED = 6.0  # past this score, word2vec takes the sigmoid to be 0 or 1
 LAST_RATE = 1e-4  # of the first
-BUSY, THINNING = 256.0, 32  # see _ascend
+_THINNING = 32
 _GOLDEN = np.uint64(0x9E3779B97F4A7C15)
 _32 = np.uint64(32)
 f32 = np.float32
@@ -60,6 +60,7 @@ class Plan(NamedTuple):
     visits: int  # chunks in the whole run, over all epochs
     alpha: float
     adaptive: bool  # AdaGrad, with one sum for each row
+    busy: float  # the sum past which it is only sampled; see `_ascend`
     centring: float  # the share of a gradient's mean that is removed
     decay: float  # the weight of the pull back to the start, for each pair
 
@@ -207,10 +208,10 @@ def _centre(work: _Work, gradient: np.ndarray) -> float:
 def _ascend(work: _Work, side: int, word: int, gradient: np.ndarray, square: float, pairs: float) -> None:
     rows = work.weights.saved if side == SAVED else work.weights.sampled
     energy = work.weights.energy[unsigned(word), side]
-    # Threads would fight over a busy row's sum, so it takes one term in THINNING, picked by its last bits.
-    busy = energy > BUSY
-    if work.plan.adaptive & (~busy | (f32(square).view(np.uint32) % THINNING == 0)):
-        energy += square * f32(THINNING if busy else 1)
+    # Threads would fight over a busy row's sum, so it takes one term in _THINNING, picked by its last bits.
+    busy = energy > work.plan.busy
+    if work.plan.adaptive & (~busy | (f32(square).view(np.uint32) % _THINNING == 0)):
+        energy += square * f32(_THINNING if busy else 1)
         work.weights.energy[unsigned(word), side] = energy
     step = f32(work.rate) / np.sqrt(energy)
     pull, rest = min(f32(work.plan.decay) * pairs * step, f32(1)), work.tables.rest[side]

@@ -22,7 +22,7 @@ except RuntimeError as error:
     ) from error
 WORLD = MPI.COMM_WORLD
 
-ROUND = 128  # chunks that a thread visits between merges, at most
+ROUND = 1 << 18  # tokens that a thread reads between merges, at most
 FIRST_TIER, TIER_GROWTH = 1024, 4  # rows
 MIN_ROUNDS = 1000  # in a run; a small corpus gets shorter rounds
 
@@ -71,7 +71,7 @@ class ClusterTrainer(Trainer):
         super().__init__(*args, **options)
         self._merged: list[np.ndarray] = []  # the weights as every rank last agreed on them
         self._rounds = 0
-        most = ROUND * WORLD.allreduce(self.threads, MPI.MIN)
+        most = max(1, ROUND // self.plan.chunk) * WORLD.allreduce(self.threads, MPI.MIN)
         self._round = WORLD.size * int(
             np.clip(self.plan.visits // (MIN_ROUNDS * WORLD.size), self.agree(self.threads), most)
         )

@@ -29,6 +29,7 @@ _START_NOISE = 0.01
 _START_ENERGY = 0.5  # about one step's, so that the first steps are no larger than the next
 _WARM_UP = 2000  # visits, at least, in which the loss may be worse than guessing
 _WATCHED, _LARGEST = 256, 1000.0  # the commonest rows diverge first; no log-odds of theirs is ever this large
+_BUSY = 256.0  # a few hundred steps' worth
 _MEAN_STEPS = 2  # centring leaves a row's mean the step of this many of its dimensions
 
 # Numba's default layer kills a forked child. This one is not safe for two callers at once, hence the lock.
@@ -109,6 +110,7 @@ class Trainer:
             visits=self.chunks * int(settings.epochs),
             alpha=float(settings.alpha),
             adaptive=self.recipe.adaptive,
+            busy=_BUSY,
             centring=max(0.5, 1 - _MEAN_STEPS / dim) if self.recipe.centred else 0.0,
             decay=self.recipe.decay,
         )
