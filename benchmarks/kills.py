@@ -10,6 +10,7 @@ import random
 import subprocess
 import time
 from collections import Counter
+from glob import glob
 from pathlib import Path
 
 from common import W2H, measured
@@ -27,10 +28,10 @@ def kill(command, delay, work, saving):
     """Returns what the kill met: a save, other work, or a process that had ended."""
     with subprocess.Popen(list(map(str, command)), stderr=subprocess.DEVNULL) as process:
         time.sleep(delay)
-        while saving and process.poll() is None and not any(work.glob(".*.new/*")):
+        while saving and process.poll() is None and not glob(f"{work}/.*.new/*"):
             time.sleep(0.0002)
         process.kill()
-    return "ended" if process.returncode == 0 else "saving" if any(work.glob(".*.new/*")) else "working"
+    return "ended" if process.returncode == 0 else "saving" if glob(f"{work}/.*.new/*") else "working"
 
 
 def main():

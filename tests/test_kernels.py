@@ -71,7 +71,7 @@ def test_the_kernel_matches_the_naive_loop(recipe, arch, vectors):
 def test_sampling_a_busy_rows_squares_leaves_their_sum_unbiased():
     sums = []
     for busy in (np.inf, 0.0):
-        trainer, _ = trainer_for(zipfian(2000, 14), sample=0, epochs=20, alpha=1e-3)
+        trainer, _ = trainer_for(zipfian(2000, 14), sample=0, epochs=20, alpha=1e-7)
         trainer.plan = trainer.plan._replace(busy=busy)
         scattered(trainer, 0.3)
         trainer.run_kernel(trainer.visits(0, 10**6))

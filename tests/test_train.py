@@ -299,13 +299,15 @@ def test_a_damaged_corpus_is_refused(corpus):
 def test_continuing_adds_words_and_keeps_the_old(model, world):
     old = next(word for word in world.kinds["tree"] if model.sentences(word, "tree"))
     lines = [line.replace(" cat ", " ocelot ") for line in World(1).lines(20_000)]
+    lines += ["The ocelot is a kind of mammal."] * 3
     corpus = build([line for line in lines if old not in line], patterns="en")
     grown = w2h.train_model(corpus, "grown", base=model.path, threads=1, epochs=2)
     assert set(grown.words) == {*model.words, *corpus.words} and "ocelot" not in model
     assert np.array_equal(grown.matrix[grown.row(old)], model.matrix[model.row(old)])
     assert grown.counts.sum() == model.counts.sum() + corpus.counts.sum()
     assert grown.sentences(old, "tree") == model.sentences(old, "tree") != []
-    assert all("ocelot" in sentence for sentence in grown.sentences("ocelot", "mammal") or [""])
+    quoted = grown.sentences("ocelot", "mammal") + grown.sentences("ocelot", "animal")
+    assert quoted and all("ocelot" in sentence for sentence in quoted)
     assert [
         grown.hypernyms(word, 1)[0].word in ("mammal", "animal", "tree", "plant") for word in ("ocelot", old)
     ] == [True] * 2

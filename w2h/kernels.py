@@ -208,9 +208,10 @@ def _centre(work: _Work, gradient: np.ndarray) -> float:
 def _ascend(work: _Work, side: int, word: int, gradient: np.ndarray, square: float, pairs: float) -> None:
     rows = work.weights.saved if side == SAVED else work.weights.sampled
     energy = work.weights.energy[unsigned(word), side]
-    # Threads would fight over a busy row's sum, so it takes one term in _THINNING, picked by its last bits.
+    # Threads would fight over a busy row's sum, so it takes one term in _THINNING, picked by a hash.
     busy = energy > work.plan.busy
-    if work.plan.adaptive & (~busy | (f32(square).view(np.uint32) % _THINNING == 0)):
+    picked = _below(np.uint64(f32(square).view(np.uint32)) * _GOLDEN, _THINNING) == 0
+    if work.plan.adaptive & (~busy | picked):
         energy += square * f32(_THINNING if busy else 1)
         work.weights.energy[unsigned(word), side] = energy
     step = f32(work.rate) / np.sqrt(energy)
