@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import asdict
+from itertools import filterfalse
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -70,7 +71,7 @@ def score(
         values = opened.score(read.hyponyms, read.hypernyms, scorer).tolist()
         scores = [f"{value:.7g}" if value == value else "" for value in values]
         table = {"hyponym": read.hyponyms, "hypernym": read.hypernyms, "score": scores}
-        terms = list(dict.fromkeys(read.hyponyms + read.hypernyms))
+        terms = list(dict.fromkeys(filterfalse(opened.index.__contains__, read.hyponyms + read.hypernyms)))
         unknown = [term for term in terms if opened.find(term)[0] < 0]
         if notes:
             marks = {term: f"{term}: unknown" for term in unknown}

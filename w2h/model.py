@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Mapping
 from functools import cached_property
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -114,9 +115,10 @@ class StoredModel:
 
     def find_all(self, terms: Iterable[str]) -> tuple[np.ndarray, np.ndarray]:
         """`find` for many terms, as two arrays."""
-        places: dict[str, int] = {}
-        at = np.array([places.setdefault(term, len(places)) for term in terms], np.int64)
-        found = np.array([self.find(term) for term in places], np.int64).reshape(-1, 2)[at]
+        terms = list(terms)
+        places = {term: at for at, term in enumerate(dict.fromkeys(terms))}
+        at = np.fromiter(map(places.__getitem__, terms), np.int64, len(terms))
+        found = np.fromiter(chain.from_iterable(map(self.find, places)), np.int64).reshape(-1, 2)[at]
         return found[:, 0], found[:, 1] > 0
 
     def heads(self, terms: Iterable[str]) -> dict[str, str]:

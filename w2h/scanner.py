@@ -160,7 +160,8 @@ class Spool:
             return [*pieces, pending.result()] if pending else []
 
         # One thread owns the table and the file, and numbers a block while its reader cuts the next.
-        with ThreadPoolExecutor(1) as writer, ThreadPoolExecutor(threads) as readers:
+        # A spare reader keeps the cores busy while another waits for that thread.
+        with ThreadPoolExecutor(1) as writer, ThreadPoolExecutor(threads + 1) as readers:
             try:
                 # A lone stream stays in the caller's thread: a database cursor may not leave it.
                 self._pieces = list((readers.map if len(streams) > 1 else map)(drain, streams))

@@ -20,6 +20,8 @@ from w2h.sources import StrPath, open_bytes
 
 MAX_ROWS = 20_000_000
 MAX_BYTES = 1 << 30
+Row = tuple[str, ...]
+
 _TOP = 30  # rows in which a header is looked for
 
 _COLUMNS = {
@@ -91,7 +93,7 @@ def _delimiter(text: str) -> str | None:
     return best if 2 * found[best] >= len(sample) else None
 
 
-def _rows(path: StrPath, text: str, delimiter: str | None) -> tuple[list[int], list[list[str]]]:
+def _rows(path: StrPath, text: str, delimiter: str | None) -> tuple[list[int], list[Row]]:
     """The rows that are not blank, and their line numbers."""
     reader = csv.reader(io.StringIO(text, newline=None), delimiter=delimiter or "\t", skipinitialspace=True)
     numbers, rows, line = [], [], 0
@@ -102,22 +104,22 @@ def _rows(path: StrPath, text: str, delimiter: str | None) -> tuple[list[int], l
                 raise csv.Error("a quote is not closed on its line")
             if "".join(row).strip():
                 numbers.append(line)
-                rows.append(row)
+                rows.append(tuple(row))  # unlike a list, it is soon out of the garbage collector's way
             line = reader.line_num
     except csv.Error as error:
         raise InputError(f"{path}, line {line}: {error}; close or remove the quote") from error
     return numbers, rows
 
 
-def _filled(row: list[str]) -> list[int]:
+def _filled(row: Row) -> list[int]:
     return [column for column, cell in enumerate(row) if cell.strip()]
 
 
-def _is_title(row: list[str]) -> bool:
+def _is_title(row: Row) -> bool:
     return len(_filled(row)) < 2 or row[0].startswith("# ")
 
 
-def _header(rows: list[list[str]], needed: set[str]) -> tuple[int, dict[str, int]]:
+def _header(rows: list[Row], needed: set[str]) -> tuple[int, dict[str, int]]:
     """The row after the header, and each role's column; or (0, {}) if there is no header.
 
     Only titles may precede a header, unless it says "hyponym": a later pair "child parent" is a pair.
@@ -153,15 +155,15 @@ class Pairs:
         )
 
 
-def _json_rows(path: StrPath, text: str) -> tuple[list[int], list[list[str]]]:
+def _json_rows(path: StrPath, text: str) -> tuple[list[int], list[Row]]:
     try:
-        rows = [[str(cell) for cell in row] for row in json.loads(text)]
+        rows = [tuple(map(str, row)) for row in json.loads(text)]
     except (ValueError, TypeError, RecursionError) as error:
         raise InputError(f"{path}: cut off, or not a JSON list of pairs ({error}); save it again") from error
     return list(range(1, len(rows) + 1)), rows
 
 
-def _guess_columns(rows: list[list[str]]) -> tuple[int, dict[str, int]]:
+def _guess_columns(rows: list[Row]) -> tuple[int, dict[str, int]]:
     """Where the data of a file with no known header starts, and its columns."""
     start = next((at for at, row in enumerate(rows[:_TOP]) if not _is_title(row)), 0)
     used = sorted({column for row in rows[start : 10 * _TOP] for column in _filled(row)})
@@ -177,7 +179,7 @@ def _guess_columns(rows: list[list[str]]) -> tuple[int, dict[str, int]]:
     return start, roles
 
 
-def _check_widths(path: StrPath, numbers: list[int], rows: list[list[str]], start: int, mark: str) -> None:
+def _check_widths(path: StrPath, numbers: list[int], rows: list[Row], start: int, mark: str) -> None:
     """A comma or a space inside a term puts a word past the last column."""
     headed = start > 0 and not _is_title(rows[start - 1])
     widths = [_filled(row)[-1] for row in rows[start - headed : start + 10 * _TOP]]
@@ -220,7 +222,8 @@ def read_pairs(
 
     def column(role: str) -> list[str]:
         at = roles[role]
-        return [_clean(row[at]) if at < len(row) else "" for row in rows]
+        cells = [row[at].strip() if at < len(row) else "" for row in rows]
+        return list(map(_clean, cells)) if "'" in text else cells
 
     pairs = Pairs(column("hyponym"), column("hypernym"))
     for words in [pairs.hyponyms] if edges else [pairs.hyponyms, pairs.hypernyms]:
