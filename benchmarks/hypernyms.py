@@ -100,10 +100,9 @@ def deletion(model):
     arrays, weights = fit_scorers(model, mentions, siblings, seed=1, threads=2)
     theirs = np.isin(model.lemmas[rows[0]], deleted)
     lower, upper = rows[:, theirs]
-    del weights["combined"]["bias"]
-    features = Features(arrays).of_pairs(model.lemmas[lower], model.lemmas[upper], tuple(weights["combined"]))
+    parts = Features(arrays).weighed(model.lemmas[lower], model.lemmas[upper], weights["combined"])
     scores = {
-        "combined": sum(weight * features[name] for name, weight in weights["combined"].items()),
+        "combined": sum(parts.values()),
         "entail": model.score_rows(lower, upper, "entail"),
         "cosine": (model.unit_vectors(lower) * model.unit_vectors(upper)).sum(axis=1),
     }

@@ -31,7 +31,7 @@ _REVERSED, _SIBLING, _OTHER_HYPERNYMS, _OTHER_WORDS = 6, 4, 2, 1.5
 _SURE_NOUN = 0.1  # the share of its uses as a noun past which a word gains no more
 # Held-out mentions cannot teach these two weights, since vague words such as "issue" are mentioned most.
 # They favour a hypernym that is a noun, and that is itself called a kind of something.
-_PRIOR = {"noun": 1.0, "concept": 0.2}
+_PRIOR = {"noun": 1.0, "concept": 0.5}
 _LABELS = 40_000  # positives drawn for the combination
 _ROWS = 1 << 14
 
@@ -187,12 +187,11 @@ def fit_scorers(
     # Small products gain little from BLAS threads, so the two sets of features are built side by side.
     with threadpool_limits(max(1, threads // 2)), ThreadPoolExecutor(min(2, threads)) as pool:
         partial, arrays = pool.map(tables, [~held_out, np.ones(len(held_out), bool)], rng.spawn(2))
-    features = Features(partial).of_pairs(hyponyms, hypernyms, (*FEATURES, *_PRIOR))
+    features = Features(partial).of_pairs(hyponyms, hypernyms, FEATURES)
     scorers = {
         "combined": _logistic(features, FEATURES, labels, importance) | _PRIOR,
         "patterns": _logistic(features, PATTERN_FEATURES, labels, importance),
     }
-    scorers["combined"]["bias"] -= sum(w * float(features[name][labels].mean()) for name, w in _PRIOR.items())
     return arrays, scorers
 
 

@@ -110,6 +110,17 @@ class Features:
                 return products(arrays["similarity"], arrays["similarity"], first, second)
         return np.log1p(300 * self._spread(first, second))
 
+    def weighed(self, first: Rows, second: Rows, weights: dict[str, float]) -> dict[str, np.ndarray]:
+        """What each feature adds to the log-odds."""
+        features = self.of_pairs(first, second, tuple(name for name in weights if name != "bias"))
+        parts = {
+            name: weight * features.get(name, np.ones(1, np.float32)) for name, weight in weights.items()
+        }
+        if "concept" in parts:  # it chooses among likely hypernyms, and must not lift an unlikely one
+            concept = parts.pop("concept")
+            parts["concept"] = concept * sigmoid(reduce(np.add, parts.values()) - 1)
+        return parts
+
     def of_pairs(self, first: Rows, second: Rows, names: tuple[str, ...]) -> dict[str, np.ndarray]:
         return {name: self._one(name, first, second) for name in names}
 
@@ -161,8 +172,7 @@ class ScoringModel(StoredModel):
         first, second = (
             rows if isinstance(rows, slice) else self.lemmas[rows] for rows in (hyponyms, hypernyms)
         )
-        features = self._features.of_pairs(first, second, tuple(name for name in weights if name != "bias"))
-        return {name: weight * features.get(name, np.ones(1, np.float32)) for name, weight in weights.items()}
+        return self._features.weighed(first, second, weights)
 
     def log_odds(self, hyponyms: Rows, hypernyms: Rows, scorer: str) -> np.ndarray:
         odds = reduce(np.add, self.parts(hyponyms, hypernyms, scorer).values())
