@@ -1,3 +1,5 @@
+from functools import partial
+
 import naive
 import numpy as np
 import pytest
@@ -9,7 +11,9 @@ from sklearn.model_selection import cross_val_score
 
 import w2h
 from w2h import fit, mapping
+from w2h.datasets import load_datasets
 from w2h.network import Network
+from w2h.supervised import known_examples
 
 
 @pytest.fixture
@@ -34,11 +38,65 @@ def accuracies(model, pairs):
 
 @given(st.lists(st.tuples(st.integers(0, 30), st.integers(0, 30)), min_size=10, max_size=60))
 def test_no_word_crosses_from_training_into_test(pairs):
-    folds = list(mapping.disjoint_folds(np.array(pairs), 10))
-    assert np.concatenate([test for _, test in folds]).tolist() == list(range(len(pairs)))
+    numbered = mapping.Examples(None, 0, np.array(pairs), np.arange(len(pairs)))
+    folds = list(mapping.disjoint_folds(numbered, 10))
+    assert np.concatenate([test.labels for _, test in folds]).tolist() == list(range(len(pairs)))
     for train, test in folds:
-        tested = {word for k in test for word in pairs[k]}
-        assert train.tolist() == [k for k, pair in enumerate(pairs) if tested.isdisjoint(pair)]
+        tested = set(test.pairs.flat)
+        assert train.labels.tolist() == [k for k, pair in enumerate(pairs) if tested.isdisjoint(pair)]
+
+
+def test_cross_validation_scores_no_word_that_it_learnt_from_in_any_spelling(model, world, monkeypatch):
+    plurals = np.flatnonzero(model.lemmas != np.arange(len(model)))[:8]
+    kinds = [model.words[row] for row in (*plurals, *model.lemmas[plurals])]
+    members = sorted({pair[0] for pair in world.pairs() if pair[0] in model} - set(kinds))[:20]
+    pairs = [
+        (members[k % 20].upper() if k < 20 else members[k % 20], kinds[k % 16], k % 2) for k in range(40)
+    ]
+    learnt, scored = [], []
+
+    def fit_map(examples):
+        learnt.append({vector.tobytes() for vector in examples.inputs[examples.pairs.ravel()]})
+
+    def mapped_scores(network, inputs, pairs):
+        scored.append({vector.tobytes() for vector in inputs[pairs.ravel()]})
+        return np.zeros(len(pairs))
+
+    monkeypatch.setattr(mapping, "fit_map", fit_map)
+    monkeypatch.setattr(mapping, "mapped_scores", mapped_scores)
+    model.evaluate(saved(pairs), mapped=True)
+    assert len(learnt) == 10 and all(learnt) and len(set().union(*scored)) == 8 + 20
+    assert all(train.isdisjoint(test) for train, test in zip(learnt, scored[::2], strict=True))
+
+
+def test_the_map_sees_a_word_pooled_with_its_plural_unless_raw(model):
+    rows = np.array([model.index[word] for word in ("bird", "birds")])
+    counts, vectors = model.counts[rows], model.vectors_at(rows).astype(float)
+    expected = [*np.average(vectors, 0, counts**0.5), np.log(counts.sum()), np.log(counts[0])]
+    np.testing.assert_allclose(model.map_inputs(rows), [expected] * 2, rtol=1e-5, atol=1e-6)
+    assert (w2h.load(model.path, raw=True).map_inputs(rows) == model.matrix[rows[0]]).all()
+
+
+@pytest.mark.parametrize("raw", [False, True])
+def test_a_saved_map_scores_as_it_did_when_fitted_however_it_is_opened(model, labelled, raw):
+    source, (dataset,) = w2h.load(model.path, raw), load_datasets(labelled)
+    examples = known_examples(source, dataset)
+    expected = mapping.mapped_scores(mapping.fit_map(examples), examples.inputs, examples.pairs)
+    w2h.fit_map(labelled, "mapped", source)
+    for opened in (w2h.load("mapped"), w2h.load("mapped", raw=True)):
+        scores = opened.score(dataset.pairs.hyponyms, dataset.pairs.hypernyms)
+        np.testing.assert_allclose(scores[~np.isnan(scores)], expected, rtol=1e-4)
+
+
+def test_the_map_learns_what_the_hypernym_alone_cannot_tell():
+    rng = np.random.default_rng(0)
+    topics = rng.normal(size=(400, 20))
+    vectors = {
+        f"{role}{k}": topic + rng.normal(size=20) / 2 for role in "ab" for k, topic in enumerate(topics)
+    }
+    pairs = [(f"a{k}", f"b{k ^ wrong}", 1 - wrong) for k in range(400) for wrong in (0, 1)]
+    found = accuracies(imported(vectors), pairs)
+    assert found["mapped"] > 0.9 and found["hypernym-only"] == pytest.approx(0.5)
 
 
 def test_the_map_learns_and_shuffled_labels_give_chance(planted):
@@ -83,25 +141,37 @@ def cross_entropy(logit, label):
     return np.logaddexp(0, -logit if label else logit)
 
 
-def test_the_supervised_gradient_matches_finite_differences():
+def test_the_supervised_loss_is_that_of_the_saved_layer_and_its_gradient_matches_finite_differences():
     rng = np.random.default_rng(0)
-    inputs, pairs, labels = rng.normal(size=(5, 3)), rng.integers(5, size=(9, 2)), np.arange(9) < 3
-    layers = [rng.normal(size=(4, 6)), rng.normal(size=(7, 2))]
+    examples = mapping.Examples(rng.normal(size=(5, 4)), 3, rng.integers(5, size=(9, 2)), np.arange(9) < 3)
+    change = rng.normal(size=5 * mapping.FREE + 3) / 10
+
+    def loss(change):
+        mapped = Network([mapping.as_layer(change, 3)])(examples.inputs)
+        scores = np.array([naive.entails(mapped[a], mapped[b]) for a, b in examples.pairs])
+        odds = mapping.SHARPNESS * (scores - scores.mean()) + change[-1]
+        squares = (change[:-3] ** 2).sum() + mapping.HOLD * (change[-3:] ** 2).sum()
+        return (sum(map(cross_entropy, odds, examples.labels)) + 2 * squares / 2) / 9
+
+    found, gradient = mapping.objective(change, examples, 2)
+    assert found == pytest.approx(loss(change))
+    np.testing.assert_allclose(gradient, naive.finite_differences(loss, change), atol=1e-6)
+
+
+def test_the_networks_gradients_match_finite_differences():
+    rng = np.random.default_rng(0)
+    inputs, slope, layers = (
+        rng.normal(size=(5, 3)),
+        rng.normal(size=(5, 2)),
+        [rng.normal(size=(4, 6)), rng.normal(size=(7, 2))],
+    )
+    network = Network(layers)
 
     def loss(k, layer):
-        mapped = Network([*layers[:k], layer, *layers[k + 1 :]])(inputs)
-        scores = np.array([naive.entails(mapped[a], mapped[b]) for a, b in pairs])
-        return np.mean(
-            [cross_entropy(s, n) for s, n in zip(scores - scores.mean() + np.log(0.5), labels, strict=True)]
-        )
+        return (slope * Network([*layers[:k], layer, *layers[k + 1 :]])(inputs)).sum()
 
-    activations = Network(layers).activations(inputs)
-    for k, found in enumerate(
-        Network(layers).gradients(activations, mapping.pair_slope(activations[-1], pairs, labels))
-    ):
-        np.testing.assert_allclose(
-            found, naive.finite_differences(lambda x, k=k: loss(k, x), layers[k]), atol=1e-6
-        )
+    for k, found in enumerate(network.gradients(network.activations(inputs), slope)):
+        np.testing.assert_allclose(found, naive.finite_differences(partial(loss, k), layers[k]), atol=1e-6)
 
 
 def test_the_label_free_gradient_matches_finite_differences():

@@ -13,7 +13,7 @@ from w2h.errors import InputError
 from w2h.model import StoredModel
 from w2h.settings import MODEL
 from w2h.sources import StrPath
-from w2h.supervised import known_pairs, lemma_vectors
+from w2h.supervised import known_examples, lemma_inputs
 from w2h.tables import Pairs
 
 
@@ -39,12 +39,14 @@ class HyponymyClassifier(ClassifierMixin, BaseEstimator):
         self.classes_, pairs.labels = np.unique(y, return_inverse=True)
         if len(self.classes_) != 2 or len(y) != len(pairs):
             raise InputError(f"y must give each of the {len(pairs)} pairs one of two classes")
-        vectors, rows, labels, _ = known_pairs(self.model_, Dataset("X", pairs, []))
-        self.map_ = mapping.fit_map(vectors, rows, labels)
-        self.link_ = LogisticRegression().fit(
-            mapping.mapped_scores(self.map_, vectors, rows)[:, None], labels
-        )
+        examples = known_examples(self.model_, Dataset("X", pairs, []))
+        self.map_ = mapping.fit_map(examples)
+        scores = self._scores(examples.inputs, examples.pairs)
+        self.link_ = LogisticRegression(solver="newton-cholesky").fit(scores, examples.labels)
         return self
+
+    def _scores(self, inputs: np.ndarray, pairs: np.ndarray) -> np.ndarray:
+        return mapping.SHARPNESS * mapping.mapped_scores(self.map_, inputs, pairs).astype(float)[:, None]
 
     def predict_proba(self, X: Any) -> np.ndarray:
         check_is_fitted(self)
@@ -52,8 +54,8 @@ class HyponymyClassifier(ClassifierMixin, BaseEstimator):
         rows = self.model_.find_all(pairs.hyponyms + pairs.hypernyms)[0].reshape(2, -1).T
         known, positive = (rows >= 0).all(axis=1), np.zeros(len(rows))
         if known.any():
-            scores = mapping.mapped_scores(self.map_, *lemma_vectors(self.model_, rows[known]))
-            positive[known] = self.link_.predict_proba(scores[:, None])[:, 1]
+            scores = self._scores(*lemma_inputs(self.model_, rows[known]))
+            positive[known] = self.link_.predict_proba(scores)[:, 1]
         return np.stack([1 - positive, positive], axis=1)
 
     def predict(self, X: Any) -> np.ndarray:

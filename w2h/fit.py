@@ -46,11 +46,9 @@ def word_inputs(model: StoredModel) -> tuple[np.ndarray, np.ndarray]:
     The map sees the direction of the pooled vector, half whitened, then its length, count and use as a noun.
     """
     counts, size = model.arrays["counts"], len(model)
-    weights = np.sqrt(counts, dtype=np.float32)
-    shares = weights / np.bincount(model.lemmas, weights, size)[model.lemmas].astype(np.float32)
-    vectors = sparse.csr_array((shares, (model.lemmas, np.arange(size))), shape=(size, size)) @ model.matrix
+    vectors = model.pooling @ model.matrix
     vectors -= vectors.mean(axis=1, keepdims=True)
-    weights = np.bincount(model.lemmas, weights, size).astype(np.float32)
+    weights = np.bincount(model.lemmas, np.sqrt(counts), size).astype(np.float32)
     vectors -= (weights / weights.sum()) @ vectors
     lengths = np.linalg.norm(vectors, axis=1) + np.float32(1e-9)
     vectors /= lengths[:, None]

@@ -1,90 +1,133 @@
 """The semi-supervised linear map of the paper's Table 2, and its cross-validation.
 
-The map starts as a multiple of the identity, where it is the unsupervised model, and an L2 penalty holds
-it there. The penalty is loosened in stages, so the choice of a stage sets both the penalty and the stop.
+A few hundred pairs cannot fix a whole matrix, so the map has two blocks. One keeps the vector, and learns
+only a gain and a level: under ⧁ it tells related words from unrelated ones. The other is a few free
+features under an L2 penalty, which learn what hyponyms and hypernyms look like. The penalty is loosened in
+stages of a fixed length, so the choice of a stage sets both the penalty and the stop.
 """
 
 from collections.abc import Iterator
 from itertools import islice
+from typing import NamedTuple
 
 import numpy as np
+from scipy.optimize import minimize
+from scipy.sparse import csr_array
+from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import roc_auc_score
+from threadpoolctl import threadpool_limits
 
-from w2h.entailment import entails, sigmoid
+from w2h.entailment import entails, sigmoid, softplus
 from w2h.network import Factors, Network
+from w2h.scorers import products
 
 FOLDS, INNER_FOLDS = 10, 3
-PENALTIES = (3.0, 1.0, 0.3, 0.1, 0.03)
-DEFAULT_STAGE = 2  # where the pairs are too few to choose
-_STEPS, _RATE = 20, 3e-3  # for each stage
-_START_SPREAD, _START_LEVEL = 0.8, -1.5
+PENALTIES = (30.0, 10.0, 3.0, 1.0)  # beside the sum of the pairs' losses, so that more pairs loosen it too
+DEFAULT_STAGE = 1  # where the pairs are too few to choose
+FREE = 8  # features
+SHARPNESS = 8.0  # log-odds for each unit of ⧁
+HOLD = 0.1  # the share of the penalty that holds the gain, the level and the bias
+_STEPS = 25  # of L-BFGS, for each stage
+_GAIN, _LEVEL = 0.3, -1.0
+_FREE_LEVELS = (-1.5, 1.0)  # a low feature reads the hypernym alone, and a high one mostly the hyponym
+_COUNT_SCALE = 0.6  # of a log count, beside a vector of length 1
 
 
-def disjoint_folds(pairs: np.ndarray, folds: int) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+class Examples(NamedTuple):
+    """Labelled pairs of rows of `inputs`, whose first `dim` columns are a vector and the rest log counts."""
+
+    inputs: np.ndarray
+    dim: int
+    pairs: np.ndarray
+    labels: np.ndarray
+
+    def where(self, chosen: np.ndarray) -> "Examples":
+        return self._replace(pairs=self.pairs[chosen], labels=self.labels[chosen])
+
+    def has_both_classes(self) -> bool:
+        return 0 < self.labels.sum() < len(self.labels)
+
+    def standardised(self) -> tuple["Examples", np.ndarray, np.ndarray]:
+        """With only the words in use, centred and of about length 1; then that centre and those scales."""
+        words, place = np.unique(self.pairs, return_inverse=True)
+        centre = self.inputs[words].mean(axis=0)
+        inputs, scales = self.inputs[words] - centre, np.full_like(centre, _COUNT_SCALE)
+        scales[: self.dim] = 1 / (self.dim**0.5 * inputs[:, : self.dim].std() + 1e-9)
+        return self._replace(inputs=inputs * scales, pairs=place.reshape(-1, 2)), centre, scales
+
+
+def disjoint_folds(examples: Examples, folds: int) -> Iterator[tuple[Examples, Examples]]:
     """For each contiguous block of pairs: the pairs that share no word with it, and the block."""
-    for test in np.array_split(np.arange(len(pairs)), folds):
-        yield np.flatnonzero(~np.isin(pairs, pairs[test]).any(axis=1)), test
+    for block in np.array_split(np.arange(len(examples.pairs)), folds):
+        test = examples.where(block)
+        yield examples.where(np.flatnonzero(~np.isin(examples.pairs, test.pairs).any(axis=1))), test
 
 
-def pair_slope(mapped: np.ndarray, pairs: np.ndarray, labels: np.ndarray) -> np.ndarray:
-    """The gradient of the mean cross-entropy of σ(⧁ - its mean + the prior log-odds)."""
-    from scipy.sparse import csr_array
-
-    factors, (lower, upper) = Factors(mapped), pairs.T
-    scores = np.einsum("ij,ij->i", factors.left[lower], factors.right[upper])
-    errors = sigmoid(scores - scores.mean() + np.log(labels.mean() / (1 - labels.mean()))) - labels
-    errors = ((errors - errors.mean()) / len(errors)).astype(mapped.dtype)
-    table = csr_array((errors, (lower, upper)), shape=(len(mapped), len(mapped)))
-    return factors.slope(table @ factors.right, table.T @ factors.left)
+def _blocks(change: np.ndarray, dim: int) -> tuple[np.ndarray, np.ndarray, float, float]:
+    """The free features' weights and levels, then the kept vector's gain and level."""
+    free, (gain, level) = change[:-3].reshape(-1, FREE), change[-3:-1].tolist()
+    levels = free[-1] + np.linspace(*_FREE_LEVELS, FREE, dtype=change.dtype)
+    return free[:-1], levels, (_GAIN + gain) * dim**0.5, _LEVEL + level
 
 
-def _stages(vectors: np.ndarray, pairs: np.ndarray, labels: np.ndarray) -> Iterator[Network]:
+def as_layer(change: np.ndarray, dim: int) -> np.ndarray:
+    """The map as one matrix, with its bias as the last row."""
+    weights, levels, gain, level = _blocks(change, dim)
+    return np.block([[weights, gain * np.eye(len(weights), dim)], [levels, np.full(dim, level)]])
+
+
+def objective(change: np.ndarray, examples: Examples, penalty: float) -> tuple[float, np.ndarray]:
+    """The penalised cross-entropy of σ(SHARPNESS · (⧁ - its mean) + bias), and its gradient.
+
+    `change` is how far each parameter is from its start: the free features', the gain, the level, the bias.
+    """
+    inputs, dim, pairs, labels = examples
+    weights, levels, gain, level = _blocks(change.astype(inputs.dtype), dim)
+    factors = Factors(np.hstack([inputs @ weights + levels, gain * inputs[:, :dim] + level]))
+    scores = products(factors.left, factors.right, *pairs.T).astype(float)
+    odds = SHARPNESS * (scores - scores.mean()) + change[-1]
+    errors = sigmoid(odds) - labels
+    table = csr_array(
+        (SHARPNESS * (errors - errors.mean()), tuple(pairs.T)), (len(inputs),) * 2, inputs.dtype
+    )
+    free, kept = np.hsplit(factors.slope(table @ factors.right, table.T @ factors.left), [FREE])
+    of_gain = dim**0.5 * (kept * inputs[:, :dim]).sum()
+    slope = np.concatenate([inputs.T @ free, free.sum(axis=0), of_gain, kept.sum(), errors.sum()], axis=None)
+    pull = penalty * np.append(change[:-3], HOLD * change[-3:])
+    loss = (softplus(odds) - labels * odds).sum() + pull @ change / 2
+    return loss / len(pairs), (slope + pull) / len(pairs)
+
+
+def _stages(examples: Examples) -> Iterator[Network]:
     """The map after each stage."""
-    words, place = np.unique(pairs, return_inverse=True)
-    level, spread = vectors[words].mean(), vectors[words].std() + np.float32(1e-9)
-    inputs, pairs, dim = (vectors[words] - level) / spread, place.reshape(pairs.shape), vectors.shape[1]
-    start = np.eye(dim + 1, dim, dtype=np.float32) * _START_SPREAD
-    network = Network([start.copy()])
-    network.layers[0][-1] = _START_LEVEL
+    examples, centre, scales = examples.standardised()
+    change, options = np.zeros((len(centre) + 1) * FREE + 3), {"maxiter": _STEPS}
     for penalty in PENALTIES:
-        for _ in range(_STEPS):
-            activations = network.activations(inputs)
-            (gradient,) = network.gradients(activations, pair_slope(activations[-1], pairs, labels))
-            network.descend([gradient - penalty * start], _RATE, penalty)
-        weights = network.layers[0][:-1] / spread
-        yield Network([np.vstack([weights, network.layers[0][-1] - level * weights.sum(axis=0)])])
+        change = minimize(objective, change, (examples, penalty), "L-BFGS-B", jac=True, options=options).x
+        layer = as_layer(change, examples.dim)
+        layer[:-1] *= scales[:, None]
+        layer[-1] -= centre @ layer[:-1]
+        yield Network([layer.astype(np.float32)])
 
 
-def mapped_scores(network: Network, vectors: np.ndarray, pairs: np.ndarray) -> np.ndarray:
-    return entails(network(vectors[pairs[:, 0]]), network(vectors[pairs[:, 1]]))
+def mapped_scores(network: Network, inputs: np.ndarray, pairs: np.ndarray) -> np.ndarray:
+    return entails(network(inputs[pairs[:, 0]]), network(inputs[pairs[:, 1]]))
 
 
-def has_both_classes(labels: np.ndarray) -> bool:
-    return 0 < labels.sum() < len(labels)
-
-
-def fit_map(vectors: np.ndarray, pairs: np.ndarray, labels: np.ndarray) -> Network:
-    """Fit on rows of (hyponym, hypernym) that index `vectors`, to the stage that inner folds find best."""
-    from sklearn.metrics import roc_auc_score
-
+@threadpool_limits.wrap(1)  # the products are too small to share out
+def fit_map(examples: Examples) -> Network:
+    """The map at the stage that inner folds find best."""
     merits = [
-        [
-            roc_auc_score(labels[test], mapped_scores(network, vectors, pairs[test]))
-            for network in _stages(vectors, pairs[train], labels[train])
-        ]
-        for train, test in disjoint_folds(pairs, INNER_FOLDS)
-        if has_both_classes(labels[train]) and has_both_classes(labels[test])
+        [roc_auc_score(test.labels, mapped_scores(one, test.inputs, test.pairs)) for one in _stages(train)]
+        for train, test in disjoint_folds(examples, INNER_FOLDS)
+        if train.has_both_classes() and test.has_both_classes()
     ]
     stage = int(np.mean(merits, axis=0).argmax()) if merits else DEFAULT_STAGE
-    return next(islice(_stages(vectors, pairs, labels), stage, None))
+    return next(islice(_stages(examples), stage, None))
 
 
-def hypernym_only_scores(
-    vectors: np.ndarray, pairs: np.ndarray, labels: np.ndarray, test: np.ndarray
-) -> np.ndarray:
-    """The control of Levy et al. (2015): logistic regression that never sees the hyponym."""
-    from sklearn.linear_model import LogisticRegression
-
-    seen = vectors[pairs[:, 1]]
-    scale = np.linalg.norm(seen - seen.mean(axis=0), axis=1).mean() + 1e-9
-    control = LogisticRegression().fit((seen - seen.mean(axis=0)) / scale, labels)
-    return control.decision_function((vectors[test[:, 1]] - seen.mean(axis=0)) / scale)
+def hypernym_only_scores(examples: Examples) -> np.ndarray:
+    """The control of Levy et al. (2015), which never sees the hyponym: a score for each row of the inputs."""
+    seen, centre, scales = examples.standardised()
+    control = LogisticRegression(solver="newton-cholesky").fit(seen.inputs[seen.pairs[:, 1]], seen.labels)
+    return control.decision_function((examples.inputs - centre) * scales)

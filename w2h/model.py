@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from functools import cached_property
 from itertools import chain
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -17,6 +17,9 @@ from w2h.folders import Folder, Output
 from w2h.language import function_words, lemma
 from w2h.settings import MODEL
 from w2h.sources import StrPath
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array
 
 UNKNOWN = -1
 _MAX_QUERY = 32  # words
@@ -57,6 +60,30 @@ class StoredModel:
                 self.matrix[rows], self.arrays["gains"][rows], self.arrays["origin"], self.meta["correction"]
             )
         return read_as(self.matrix[rows], self.meta["reading"])
+
+    @cached_property
+    def pooling(self) -> "csr_array":
+        """For each lemma's row, the share that each of its forms has in its vector."""
+        from scipy.sparse import csr_array
+
+        weights, size = np.sqrt(self.arrays["counts"]), len(self)
+        shares = weights / np.bincount(self.lemmas, weights)[self.lemmas]
+        return csr_array((shares, (self.lemmas, np.arange(size))), (size, size), np.float32)
+
+    def map_inputs(self, rows: np.ndarray, raw: bool | None = None) -> np.ndarray:
+        """What the linear map sees of these rows' lemmas.
+
+        If raw or without counts, that is the lemma's own vector. Otherwise it is the vector pooled over
+        the lemma's forms, then the log of their count together, and of the lemma's own.
+        """
+        lemmas = self.lemmas[rows]
+        if self.counts is None or (self.raw if raw is None else raw):
+            return self.vectors_at(lemmas, raw)
+        shares = self.pooling[lemmas]
+        forms = np.unique(shares.indices)
+        shares = shares[:, forms]
+        counts = np.log([(shares > 0) @ self.counts[forms], self.counts[lemmas]])
+        return np.hstack([shares @ self.vectors_at(forms, raw), counts.T], dtype=np.float32)
 
     @cached_property
     def index(self) -> dict[str, int]:

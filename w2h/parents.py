@@ -9,7 +9,7 @@ import numpy as np
 from w2h.corpus import unpack_pairs
 from w2h.entailment import sigmoid
 from w2h.hierarchy import comparable
-from w2h.scorers import blocks, products
+from w2h.scorers import OPERATORS, blocks, products
 from w2h.search import SearchModel
 
 CANDIDATES = 12  # that the model proposes for each term
@@ -68,13 +68,13 @@ class Parents:
         self._scale = 1.0, 0.0
         if len(own):
             table = self._odds(self._reference[:, None], self.rows[None, self._own])
-            if scorer in ("entail", "mapped"):  # these give no log-odds: two deviations up is taken for even
+            if scorer in OPERATORS:  # these give no log-odds: two deviations up is taken for even
                 self._scale = 2 / (table.std() + 1e-9), table.mean() + 2 * table.std()
                 table = self._scale[0] * (table - self._scale[1])
             self._usual[self._own], self._spread[self._own] = table.mean(axis=0), table.std(axis=0) + 0.1
 
     def _odds(self, hyponyms: np.ndarray, hypernyms: np.ndarray) -> np.ndarray:
-        if self._scorer in ("entail", "mapped"):
+        if self._scorer in OPERATORS:
             return self._scale[0] * (
                 self._model.score_rows(hyponyms, hypernyms, self._scorer) - self._scale[1]
             )

@@ -15,6 +15,7 @@ from w2h.model import StoredModel
 from w2h.network import Network
 
 EVERY = slice(None)
+OPERATORS = ("entail", "mapped")  # the scorers that are ⧁ itself; the others give log-odds
 Rows = np.ndarray | slice
 PATTERN_FEATURES = ("count", "reverse count", "svd", "reverse svd")
 FEATURES = (*PATTERN_FEATURES, "siblings' hypernyms", "map", "reverse map", "similarity")
@@ -147,17 +148,18 @@ class ScoringModel(StoredModel):
     def _whole_factors(self) -> dict[tuple, np.ndarray]:
         return {}
 
+    def _mapped_at(self, rows: np.ndarray) -> np.ndarray:
+        """A map reads the vectors as they were when it was fitted, raw or not."""
+        return Network.stored(self.arrays, "mapped")(self.map_inputs(rows, self.meta["map"]["raw"]))
+
     def _factor(
         self, scorer: str, role: Callable[[np.ndarray], np.ndarray], rows: Rows
     ) -> tuple[np.ndarray, Rows]:
         """A factor of ⧁ for the distinct rows, and where each of `rows` is in it."""
-        transform = Network.stored(self.arrays, "mapped") if scorer == "mapped" else np.asarray
-        raw = self.meta["map"]["raw"] if scorer == "mapped" else self.raw  # a map needs what it was fitted on
+        vectors = self._mapped_at if scorer == "mapped" else self.vectors_at
 
         def compute(chosen: np.ndarray) -> np.ndarray:
-            return np.concatenate(
-                [role(transform(self.vectors_at(chosen[at], raw))) for at in blocks(len(chosen))]
-            )
+            return np.concatenate([role(vectors(chosen[at])) for at in blocks(len(chosen))])
 
         if isinstance(rows, slice):
             if (scorer, role) not in self._whole_factors:
@@ -180,7 +182,7 @@ class ScoringModel(StoredModel):
 
     def score_rows(self, hyponyms: Rows, hypernyms: Rows, scorer: str) -> np.ndarray:
         """Two lists of rows pair by pair, one row against EVERY, or a column against a row as a table."""
-        if scorer in ("entail", "mapped"):
+        if scorer in OPERATORS:
             left, first = self._factor(scorer, as_hyponym, hyponyms)
             right, second = self._factor(scorer, as_hypernym, hypernyms)
             return products(left, right, first, second).astype(float)
@@ -196,10 +198,7 @@ class ScoringModel(StoredModel):
         scorer, known = self.scorer(scorer), (hyponyms[0] >= 0) & (hypernyms[0] >= 0)
         scores = np.full(len(known), np.nan)
         scores[known] = self.score_rows(hyponyms[0][known], hypernyms[0][known], scorer)
-        if scorer in (
-            "combined",
-            "patterns",
-        ):  # a word is no kind of itself, but a phrase is a kind of its head
+        if scorer not in OPERATORS:  # a word is no kind of itself, but a phrase is a kind of its head
             same = known & (self.lemmas[hyponyms[0]] == self.lemmas[hypernyms[0]])
             scores[same] = (hyponyms[1] & ~hypernyms[1])[same]
         return scores

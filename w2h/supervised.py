@@ -8,31 +8,30 @@ import numpy as np
 import pandas as pd
 
 from w2h import mapping, metrics
-from w2h.datasets import Dataset, from_pairs
+from w2h.datasets import Dataset
 from w2h.errors import InputError
 from w2h.evaluate import COLUMNS, model_names
 from w2h.folders import claim
 from w2h.model import StoredModel, save_model
 from w2h.protocols import PROTOCOLS
 from w2h.scorers import ScoringModel
+from w2h.tables import Pairs
 
 PROTOCOL = f"Henderson 2017: linear map, mean of {mapping.FOLDS} contiguous folds, no word shared"
 CONTROL = "hypernym-only"
 
 
-def lemma_vectors(model: StoredModel, pairs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The vectors of some pairs of rows, and the pairs as places among them.
+def lemma_inputs(model: StoredModel, pairs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The map's inputs for some pairs of rows, and the pairs as places among them.
 
     A plural counts as its singular, so that neither can leak the other into a test fold.
     """
     words, place = np.unique(model.lemmas[pairs], return_inverse=True)
-    return model.vectors_at(words), place.reshape(-1, 2)
+    return model.map_inputs(words), place.reshape(-1, 2)
 
 
-def known_pairs(
-    model: StoredModel, dataset: Dataset
-) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
-    """`lemma_vectors` of the pairs that the model knows, their labels, and which pairs they are."""
+def known_examples(model: StoredModel, dataset: Dataset) -> mapping.Examples:
+    """The pairs that the model knows."""
     if "graded" in dataset.protocols:
         raise InputError(f"{dataset.name}: the map needs labels of yes or no, not grades; give such a file")
     rows = np.stack(
@@ -40,35 +39,32 @@ def known_pairs(
     )
     known = rows.min(axis=1) >= 0
     labels = dataset.labels[known] > 0
-    if not mapping.has_both_classes(labels):
+    if labels.all() or not labels.any():
         raise InputError(
             f"{dataset.name}: the model knows {labels.sum()} positive and {(~labels).sum()} negative pairs; "
             "the map needs some of each"
         )
-    return *lemma_vectors(model, rows[known]), labels, known
+    inputs, pairs = lemma_inputs(model, rows[known])
+    return mapping.Examples(inputs, model.vectors_at(slice(1)).shape[1], pairs, labels)
 
 
 def _fold_figures(model: StoredModel, dataset: Dataset) -> Iterator[dict[str, Any]]:
-    vectors, pairs, labels, known = known_pairs(model, dataset)
-    common = {"known": len(pairs), "total": len(known), "coverage": known.mean()}
-    for train, test in mapping.disjoint_folds(pairs, mapping.FOLDS):
-        if not (mapping.has_both_classes(labels[train]) and mapping.has_both_classes(labels[test])):
+    examples = known_examples(model, dataset)
+    known, total = len(examples.pairs), len(dataset.pairs)
+    for train, test in mapping.disjoint_folds(examples, mapping.FOLDS):
+        if not (train.has_both_classes() and test.has_both_classes()):
             raise InputError(
                 f"{dataset.name}: a fold, or what shares no word with it, has one class or none; "
                 "give more pairs, grouped by concept and not by label"
             )
-        network = mapping.fit_map(vectors, pairs[train], labels[train])
+        network, control = mapping.fit_map(train), mapping.hypernym_only_scores(train)
+        orders = test.pairs, test.pairs[:, ::-1]
         scorers = {
-            "mapped": [mapping.mapped_scores(network, vectors, p) for p in (pairs[test], pairs[test, ::-1])],
-            CONTROL: [
-                mapping.hypernym_only_scores(vectors, pairs[train], labels[train], p)
-                for p in (pairs[test], pairs[test, ::-1])
-            ],
+            "mapped": [mapping.mapped_scores(network, test.inputs, pairs) for pairs in orders],
+            CONTROL: [control[pairs[:, 1]] for pairs in orders],
         }
-        fold = from_pairs(
-            dataset.name, dataset.pairs.where(np.isin(np.arange(len(known)), np.flatnonzero(known)[test]))
-        )
-        fold.pairs.labels = labels[test].astype(float)
+        hyponyms, hypernyms = test.pairs.T.tolist()
+        fold = Dataset(dataset.name, Pairs(hyponyms, hypernyms, test.labels.astype(float)), [])
         for scorer, (forward, backward) in scorers.items():
             for metric, chosen, figure in PROTOCOLS["henderson"].measures(fold, forward, backward):
                 value, note = (
@@ -76,12 +72,15 @@ def _fold_figures(model: StoredModel, dataset: Dataset) -> Iterator[dict[str, An
                     if isinstance(figure, str)
                     else (figure(np.ones((1, chosen.sum())))[0], "")
                 )
-                yield common | {
+                yield {
                     "scorer": scorer,
                     "metric": metric,
                     "value": value,
                     "pairs": chosen.sum(),
                     "note": note,
+                    "known": known,
+                    "total": total,
+                    "coverage": known / total,
                 }
 
 
@@ -121,7 +120,7 @@ def cross_validate(models: Sequence[ScoringModel], datasets: Sequence[Dataset]) 
 def save_mapped(model: StoredModel, dataset: Dataset, out: Path, force: bool) -> None:
     """Write a copy of the model whose default scorer is the map fitted on these pairs."""
     with claim(out, "model", force) as output:
-        vectors, pairs, labels, known = known_pairs(model, dataset)
-        arrays = {**model.arrays, **mapping.fit_map(vectors, pairs, labels).arrays("mapped")}
-        fitted = {"known": len(pairs), "total": len(known), "raw": model.raw}
+        examples = known_examples(model, dataset)
+        arrays = {**model.arrays, **mapping.fit_map(examples).arrays("mapped")}
+        fitted = {"known": len(examples.pairs), "total": len(dataset.pairs), "raw": model.raw}
         save_model(output, model.arrays.vocabulary, arrays, model.meta | {"scorer": "mapped", "map": fitted})

@@ -12,6 +12,7 @@ import numpy as np
 from w2h.errors import InputError, SettingsError, check_range
 from w2h.hierarchy import Edge, Taxonomy, comparable, read_hierarchy
 from w2h.parents import Parents
+from w2h.scorers import OPERATORS
 from w2h.search import SearchModel
 from w2h.settings import GROWN, MIN_SCORE
 from w2h.sources import StrPath
@@ -25,9 +26,7 @@ _MEMBER = 0.5  # a term grown under a root has at least this share of the best o
 
 def _grown(model: SearchModel, root: str, size: int, scorer: str) -> list[str]:
     found = model.hyponyms(root, size, scorer)
-    return [
-        word for word, score in found if score >= _MEMBER * found[0].score or scorer in ("entail", "mapped")
-    ]
+    return [word for word, score in found if score >= _MEMBER * found[0].score or scorer in OPERATORS]
 
 
 def _evidence(model: SearchModel, edge: Edge, spelling: str | None) -> list[str]:
