@@ -229,6 +229,16 @@ def test_a_diverging_rate_saves_nothing(corpus, recipe):
     assert not list(Path().glob("model*"))
 
 
+def test_a_loss_worse_than_guessing_stops_the_default_recipe_but_not_the_papers_slow_start(
+    corpus, monkeypatch
+):
+    monkeypatch.setattr("w2h.trainer._WARM_UP", 0)
+    with pytest.raises(w2h.DivergedError, match="guessing"):
+        w2h.train_model(corpus, "model", **QUICK, alpha=30.0)
+    summed, pairs = w2h.train_model(corpus, "model", **QUICK, recipe="paper", alpha=1e-5).arrays["losses"].T
+    assert summed.sum() / pairs.sum() > 0.7
+
+
 @pytest.mark.parametrize(
     "option",
     [

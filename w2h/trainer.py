@@ -194,8 +194,10 @@ class Trainer:
         common = max(np.abs(rows[:_WATCHED]).max() for rows in self.state.weights[:2])
         if not np.isfinite(tallies).all() or not common < _LARGEST:
             raise self.diverged(f"a weight reached {common:.3g}")
-        # Rows that overshoot can also come to rest where every score is 0, with a loss that is finite.
-        if self.state.position > max(_WARM_UP, self.plan.visits / 5) and loss > 1.4 * self._guessing_loss:
+        # Rows that overshoot can also come to rest with a loss that is finite. That is no sign after
+        # word2vec's start, which is so much worse than guessing that rare rows may never make up for it.
+        watched = self.recipe.balanced_start and self.state.position > max(_WARM_UP, self.plan.visits / 5)
+        if watched and loss > 1.4 * self._guessing_loss:
             raise self.diverged(f"the loss is {loss:.3g}, and guessing gives {self._guessing_loss:.3g}")
         return loss
 
