@@ -1,4 +1,4 @@
-"""The accuracy of `entail`: by corpus, model and setting, and with each piece of the recipe taken out.
+"""Accuracy of `entail` by corpus, model, setting and piece of the recipe; and of the linear map by seed.
 
     python benchmarks/accuracy.py WORK SMALL_CORPUS OTHER_FILES... [--only SECTION...]
 
@@ -14,7 +14,7 @@ from pathlib import Path
 from unittest.mock import patch
 
 import numpy as np
-from common import corpus_at, figures, like_count_accuracy, model_at, table
+from common import MAPPED, corpus_at, figures, like_count_accuracy, mapped, model_at, table
 
 import w2h
 from w2h.recipes import RECIPES
@@ -80,6 +80,11 @@ class Bench:
 
         table(["corpus and model", *map(" ".join, keys), "wordnet, like counts"], rows())
 
+    def map(self):
+        found = [mapped(model) for model in self.seeds("full")]
+        rows = [[f"seed {seed}", *one] for seed, one in zip(SEEDS, found, strict=True)]
+        table(["default model, linear map", *MAPPED], [*rows, ["mean", *np.mean(found, axis=0)]])
+
     def development_row(self, name, models):
         both = [[figures(w2h.load(model.path, raw), "wordnet") for model in models] for raw in (False, True)]
         return name, *(
@@ -115,7 +120,7 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("work", type=Path)
     parser.add_argument("files", type=Path, nargs="+")
-    parser.add_argument("--only", nargs="+", default=["headline", "settings", "ablation"])
+    parser.add_argument("--only", nargs="+", default=["headline", "map", "settings", "ablation"])
     args = parser.parse_args()
     for section in args.only:
         getattr(Bench(args.work, args.files), section)()

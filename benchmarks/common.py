@@ -5,12 +5,14 @@ import re
 import subprocess
 import sys
 import time
+from itertools import product
 from pathlib import Path
 
 import numpy as np
 import psutil
 
 W2H = [sys.executable, "-m", "w2h"]
+MAPPED = ["accuracy", "average precision", "hypernym-only accuracy", "its average precision"]
 
 
 def write_tokenised(corpus, path, limit=None, line_length=None):
@@ -47,6 +49,19 @@ def figures(model, datasets, scorer="entail"):
     return {(row.dataset, row.metric): 100 * row.value for row in report.itertuples() if row.scorer == scorer}
 
 
+def mapped(model):
+    """The MAPPED percentages on `weeds`; NaN where the model knows too few of its pairs."""
+    import w2h
+
+    try:
+        report = model.evaluate("weeds", ["entail"], mapped=True)
+    except w2h.InputError as error:
+        print(error, file=sys.stderr)
+        return [np.nan] * len(MAPPED)
+    found = {(row.scorer, row.metric): 100 * row.value for row in report.itertuples()}
+    return [found[key] for key in product(["mapped", "hypernym-only"], ["accuracy", "average_precision"])]
+
+
 def like_count_accuracy(model):
     """Accuracy of `entail` and of frequency on the wordnet pairs whose counts are within a factor of 2."""
     from w2h.datasets import load_datasets
@@ -59,12 +74,17 @@ def like_count_accuracy(model):
     return tuple(100 * report[report.metric == "accuracy"].value)
 
 
+def _cell(value):
+    if value is None or value != value:
+        return "-"
+    return f"{value:.1f}" if isinstance(value, float) else str(value)
+
+
 def table(header, rows):
     """Print a Markdown table, a row as soon as it is ready."""
     print("\n| " + " | ".join(header) + " |\n" + "|---" * len(header) + "|")
     for row in rows:
-        cells = (f"{cell:.1f}" if isinstance(cell, float) else str(cell) for cell in row)
-        print("| " + " | ".join(cells) + " |", flush=True)
+        print("| " + " | ".join(map(_cell, row)) + " |", flush=True)
 
 
 def machine():

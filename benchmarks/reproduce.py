@@ -7,15 +7,20 @@ Everything that it trains is kept in WORK, so a run that was stopped goes on whe
 """
 
 import argparse
+import hashlib
+import sys
+from importlib.util import find_spec
 from pathlib import Path
 
 import numpy as np
-from common import corpus_at, figures, model_at, table, write_tokenised
+import xxhash
+from common import MAPPED, corpus_at, figures, mapped, model_at, table, write_tokenised
 from scipy import sparse
 
 import w2h
 from w2h.datasets import load_datasets
 from w2h.protocols import PROTOCOLS
+from w2h.recipes import RECIPES
 from w2h.settings import ABSTRACT_COUNT, Settings, thread_count
 
 MODELS = ["skipgram-posterior", "cbow-posterior", "skipgram-evidence", "cbow-evidence"]
@@ -27,27 +32,38 @@ UNSUPERVISED = [
 ]
 
 
+def stamp(paths):
+    """A hash of what these files and folders hold."""
+    digest = xxhash.xxh64()
+    for path in paths:
+        for name in sorted(filter(Path.is_file, path.rglob("*"))) if path.is_dir() else [path]:
+            with name.open("rb") as file:
+                hashlib.file_digest(file, lambda: digest)
+    return digest.hexdigest()
+
+
 def imported(work, path):
-    folder = work / f"{path.name}.model"
+    folder = work / f"{path.name}-{stamp([path])}"
     return w2h.load(folder) if folder.exists() else w2h.import_vectors(path, folder)
 
 
-def word2vec(work, corpus, arch):
-    """gensim with word2vec.c's rates and 5 epochs, and the default recipe's subsampling."""
-    path = work / f"word2vec-{arch}.bin"
+def word2vec(work, corpus, recipe, arch):
+    """gensim with word2vec.c's rates and 5 epochs, and the recipe's subsampling."""
+    path = work / f"{recipe}-word2vec-{arch}.bin"
     if not path.exists():
         from gensim.models import Word2Vec
 
-        text, skipgram = str(write_tokenised(corpus, work / "tokens.txt")), arch == "skipgram"
-        options = {
-            "sg": skipgram,
-            "alpha": 0.025 if skipgram else 0.05,
-            "sample": 1e-4,
-            "workers": thread_count(None),
-        }
-        vectors = Word2Vec(corpus_file=text, vector_size=Settings.dim, **options).wv
+        vectors = Word2Vec(
+            corpus_file=str(write_tokenised(corpus, work / "tokens.txt")),
+            vector_size=Settings.dim,
+            sg=arch == "skipgram",
+            alpha=RECIPES["paper"].alpha[arch == "cbow"],
+            sample=RECIPES[recipe].sample,
+            workers=thread_count(None),
+        ).wv
         vectors.save_word2vec_format(work / "unfinished.bin", binary=True)
         (work / "unfinished.bin").rename(path)
+        (work / "tokens.txt").unlink()
     return imported(work, path)
 
 
@@ -86,21 +102,29 @@ def inv_cl(corpus):
         within = lower.minimum(upper).sum(axis=1) / np.stack([lower.sum(axis=1), upper.sum(axis=1)])
         scores = np.full(rows.shape, np.nan)
         scores[:, known] = np.sqrt(within * (1 - within[::-1]))
-        for metric, chosen, figure in PROTOCOLS["henderson"].measures(dataset, *scores):
-            found[dataset.name, metric] = 100 * figure(np.ones((1, chosen.sum())))[0]
+        for measure in PROTOCOLS["henderson"].measures(dataset, *scores):
+            found[dataset.name, measure.metric] = 100 * measure.value
     return found
 
 
-def mapped(model):
-    report = model.evaluate("weeds", ["entail"], mapped=True)
-    report = (
-        report[report.scorer.isin(["mapped", "hypernym-only"])].set_index(["scorer", "metric"]).value * 100
-    )
-    return [
-        report[scorer, metric]
-        for scorer in ("mapped", "hypernym-only")
-        for metric in ("accuracy", "average_precision")
-    ]
+def unsupervised(models, corpus, baselines):
+    """Table 1. Its last column tests each model's accuracy on `weeds` against the first model's."""
+    found = {name: figures(model, ["weeds", "baroni"]) for name, model in models.items()}
+    found["frequency"] = figures(next(iter(models.values())), ["weeds", "baroni"], "frequency")
+    if baselines:
+        found["invCL"] = inv_cl(corpus)
+    first, *others = models
+    tests = {}
+    for name in others:
+        report = w2h.compare([models[first], models[name]], "weeds", scorers=["entail"]).report
+        p_value = (
+            report[report.protocol == PROTOCOLS["henderson"].title]
+            .query("metric == 'accuracy'")
+            .p_value.max()
+        )
+        tests[name] = None if np.isnan(p_value) else f"{p_value:.3f}"
+    rows = ([name, *map(one.get, UNSUPERVISED), tests.get(name)] for name, one in found.items())
+    table(["unsupervised", *map(" ".join, UNSUPERVISED), "p, against the first row"], rows)
 
 
 def abstract_lists(name, model):
@@ -117,17 +141,17 @@ def abstract_lists(name, model):
             yield name, f"{scope}, over {least}", *marked, "{}, {} of {:,}".format(*ranks, len(ranked))
 
 
-def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("work", type=Path)
-    parser.add_argument("corpus", type=Path, nargs="+")
-    parser.add_argument("--recipe", default="default")
-    parser.add_argument("--models", nargs="+", default=MODELS, choices=MODELS)
-    parser.add_argument("--vectors", nargs="+", type=Path, default=[])
-    parser.add_argument("--no-baselines", action="store_true")
-    args = parser.parse_args()
-    corpus, models = corpus_at(args.work / "corpus", args.corpus), {}
+def trained(args):
+    """The corpus, and each model by the name of its row."""
+    sources, models = args.work / "sources.txt", {}
+    current = stamp(args.corpus)
+    if sources.exists() and (args.work / "corpus").exists() and sources.read_text() != current:
+        sys.exit(f"{args.work} was made from other files, or they have changed; name a new folder")
+    args.work.mkdir(parents=True, exist_ok=True)
+    sources.write_text(current)
+    corpus = corpus_at(args.work / "corpus", args.corpus)
     for name in args.models:
+        print(f"Training {name}, unless that is done.", file=sys.stderr)
         arch, vectors = name.split("-")
         model = model_at(
             args.work / f"{args.recipe}-{name}", corpus, arch=arch, vectors=vectors, recipe=args.recipe
@@ -136,35 +160,37 @@ def main():
         if "correction" in model.meta:
             models[f"{name}, corrected"] = model
     for arch in [] if args.no_baselines else ["skipgram", "cbow"]:
-        models[f"word2vec {arch}, u.d."] = word2vec(args.work, corpus, arch)
-    models |= {f"{path.name}, u.d.": imported(args.work, path) for path in args.vectors}
+        print(f"Training word2vec {arch}, unless that is done.", file=sys.stderr)
+        models[f"word2vec {arch}, u.d."] = word2vec(args.work, corpus, args.recipe, arch)
+    return corpus, models
 
-    found = {name: figures(model, ["weeds", "baroni"]) for name, model in models.items()}
-    found["frequency"] = figures(next(iter(models.values())), ["weeds", "baroni"], "frequency")
-    if not args.no_baselines:
-        found["invCL"] = inv_cl(corpus)
-    table(
-        ["unsupervised", *map(" ".join, UNSUPERVISED)],
-        ([name, *map(one.get, UNSUPERVISED)] for name, one in found.items()),
-    )
-    header = [
-        "linear map, weeds",
-        "accuracy",
-        "average precision",
-        "hypernym-only accuracy",
-        "its average precision",
-    ]
-    table(header, ([name, *mapped(model)] for name, model in models.items()))
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("work", type=Path)
+    parser.add_argument("corpus", type=Path, nargs="+")
+    parser.add_argument("--recipe", default="default", choices=RECIPES)
+    parser.add_argument("--models", nargs="+", default=MODELS, choices=MODELS)
+    parser.add_argument("--vectors", nargs="+", type=Path, default=[], help="more rows, read as u.d.")
+    parser.add_argument("--no-baselines", action="store_true", help="leave out gensim and invCL")
+    args = parser.parse_args()
+    # What can fail at once goes before the hours of training.
+    load_datasets(["weeds", "baroni"])
+    if not args.no_baselines and not find_spec("gensim"):
+        sys.exit('the baselines need gensim: pip install ".[bench]", or pass --no-baselines')
+    given = {f"{path}, u.d.": imported(args.work, path) for path in args.vectors}
+    corpus, models = trained(args)
+    models |= given
+
+    unsupervised(models, corpus, not args.no_baselines)
+    table(["linear map, weeds", *MAPPED], ([name, *mapped(model)] for name, model in models.items()))
+    header = ["model", "words", "most abstract († seen 300 times or fewer)", "least abstract"]
     first = [(name, model) for name, model in models.items() if name.startswith(args.models[0])]
-    header = [
-        "model",
-        "words",
-        "most abstract († seen 300 times or fewer)",
-        "least abstract",
-        "ranks of something, anything",
-    ]
-    table(header, (row for pair in first for row in abstract_lists(*pair)))
+    table([*header, "ranks of something, anything"], (row for pair in first for row in abstract_lists(*pair)))
 
 
 if __name__ == "__main__":
-    main()
+    try:
+        main()
+    except (w2h.W2HError, OSError) as error:
+        sys.exit(str(error))

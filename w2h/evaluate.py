@@ -131,11 +131,10 @@ def _figures(dataset: Dataset, scores: Scores, rival: Scores | None) -> Iterator
         for measures in _measures(dataset, protocol, list(scores.values())):
             for name, measure, values in zip(scores, measures, _distributions(measures), strict=True):
                 low, high = _interval(values)
-                note = measure.figure if isinstance(measure.figure, str) else ""
                 yield (
                     common
                     | {"scorer": name, "metric": measure.metric, "value": values[0], "low": low, "high": high}
-                    | {"pairs": int(measure.chosen.sum()), "note": note}
+                    | {"pairs": int(measure.chosen.sum()), "note": measure.note}
                     | tests.get(name, {}).get(measure.metric, {})
                 )
 

@@ -20,6 +20,15 @@ class Measure(NamedTuple):
     chosen: np.ndarray
     figure: Callable[[np.ndarray], np.ndarray] | str
 
+    @property
+    def value(self) -> float:
+        """The figure with each pair counted once, or NaN."""
+        return self.figure(np.ones((1, self.chosen.sum())))[0] if callable(self.figure) else np.nan
+
+    @property
+    def note(self) -> str:
+        return self.figure if isinstance(self.figure, str) else ""
+
 
 Measures = Iterator[Measure]
 

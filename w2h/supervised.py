@@ -54,8 +54,8 @@ def _fold_figures(model: StoredModel, dataset: Dataset) -> Iterator[dict[str, An
     for train, test in mapping.disjoint_folds(examples, mapping.FOLDS):
         if not (train.has_both_classes() and test.has_both_classes()):
             raise InputError(
-                f"{dataset.name}: a fold, or what shares no word with it, has one class or none; "
-                "give more pairs, grouped by concept and not by label"
+                f"{dataset.name}: among the {known:,} known pairs of {total:,}, a fold, or what shares no "
+                "word with it, lacks a class; give more known pairs, grouped by concept and not by label"
             )
         network, control = mapping.fit_map(train), mapping.hypernym_only_scores(train)
         orders = test.pairs, test.pairs[:, ::-1]
@@ -66,22 +66,12 @@ def _fold_figures(model: StoredModel, dataset: Dataset) -> Iterator[dict[str, An
         hyponyms, hypernyms = test.pairs.T.tolist()
         fold = Dataset(dataset.name, Pairs(hyponyms, hypernyms, test.labels.astype(float)), [])
         for scorer, (forward, backward) in scorers.items():
-            for metric, chosen, figure in PROTOCOLS["henderson"].measures(fold, forward, backward):
-                value, note = (
-                    (np.nan, figure)
-                    if isinstance(figure, str)
-                    else (figure(np.ones((1, chosen.sum())))[0], "")
+            for measure in PROTOCOLS["henderson"].measures(fold, forward, backward):
+                yield (
+                    {"scorer": scorer, "metric": measure.metric, "value": measure.value, "note": measure.note}
+                    | {"pairs": measure.chosen.sum(), "known": known, "total": total}
+                    | {"coverage": known / total}
                 )
-                yield {
-                    "scorer": scorer,
-                    "metric": metric,
-                    "value": value,
-                    "pairs": chosen.sum(),
-                    "note": note,
-                    "known": known,
-                    "total": total,
-                    "coverage": known / total,
-                }
 
 
 def cross_validate(models: Sequence[ScoringModel], datasets: Sequence[Dataset]) -> pd.DataFrame:
