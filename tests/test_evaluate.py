@@ -1,5 +1,7 @@
 import hashlib
 import json
+import subprocess
+import sys
 import threading
 from functools import partial
 from http.server import HTTPServer, SimpleHTTPRequestHandler
@@ -9,7 +11,7 @@ import numpy as np
 import pandas as pd
 import pooch
 import pytest
-from helpers import imported, refused, run, write
+from helpers import ROOT, imported, refused, run, write
 
 import w2h
 from w2h.datasets import catalogue, fetch, load_datasets
@@ -141,3 +143,22 @@ def test_the_real_benchmarks(real_benchmarks, model):
         "bibless": 1,
         "hyperlex": 1,
     }
+
+
+def test_the_papers_tables_come_from_one_script_that_goes_on_where_it_stopped(real_benchmarks, world):
+    pytest.importorskip("gensim")
+    write("text.txt", "\n".join(world.lines(3000)))
+    write("mine.txt", "cat 1 2\nanimal 0 1\ndog 1 1")
+
+    def tables(*more):
+        script = [sys.executable, ROOT / "benchmarks" / "reproduce.py", "work", "text.txt"]
+        return subprocess.run([*script, "--models", "cbow-posterior", *more], capture_output=True, text=True)
+
+    first, stamps = tables(), {path: path.stat().st_mtime_ns for path in Path("work").glob("*/*.npy")}
+    assert first.returncode == 0 and first.stdout.count("\n|---") == 3, first.stderr
+    assert all(f"| {row}" in first.stdout for row in ("cbow-posterior, raw", "word2vec cbow", "invCL"))
+    second = tables("--vectors", "mine.txt").stdout.splitlines()
+    assert [line for line in second if "mine.txt" not in line] == first.stdout.splitlines() != second
+    assert stamps and all(path.stat().st_mtime_ns == stamp for path, stamp in stamps.items())
+    write("text.txt", "Other text.")
+    assert "other files" in tables().stderr

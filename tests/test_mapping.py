@@ -13,6 +13,7 @@ import w2h
 from w2h import fit, mapping
 from w2h.datasets import load_datasets
 from w2h.network import Network
+from w2h.protocols import contiguous_folds
 from w2h.supervised import known_examples
 
 
@@ -39,7 +40,7 @@ def accuracies(model, pairs):
 @given(st.lists(st.tuples(st.integers(0, 30), st.integers(0, 30)), min_size=10, max_size=60))
 def test_no_word_crosses_from_training_into_test(pairs):
     numbered = mapping.Examples(None, 0, np.array(pairs), np.arange(len(pairs)))
-    folds = list(mapping.disjoint_folds(numbered, 10))
+    folds = list(mapping.disjoint_splits(numbered, contiguous_folds(len(pairs))))
     assert np.concatenate([test.labels for _, test in folds]).tolist() == list(range(len(pairs)))
     for train, test in folds:
         tested = set(test.pairs.flat)
@@ -55,37 +56,40 @@ def test_cross_validation_scores_no_word_that_it_learnt_from_in_any_spelling(mod
     ]
     learnt, scored = [], []
 
-    def fit_map(examples):
+    def learn(examples):
         learnt.append({vector.tobytes() for vector in examples.inputs[examples.pairs.ravel()]})
+        return np.zeros(len(examples.inputs))
 
     def mapped_scores(network, inputs, pairs):
         scored.append({vector.tobytes() for vector in inputs[pairs.ravel()]})
         return np.zeros(len(pairs))
 
-    monkeypatch.setattr(mapping, "fit_map", fit_map)
+    monkeypatch.setattr(mapping, "fit_map", learn)
+    monkeypatch.setattr(mapping, "hypernym_only_scores", learn)
     monkeypatch.setattr(mapping, "mapped_scores", mapped_scores)
     model.evaluate(saved(pairs), mapped=True)
-    assert len(learnt) == 10 and all(learnt) and len(set().union(*scored)) == 8 + 20
-    assert all(train.isdisjoint(test) for train, test in zip(learnt, scored[::2], strict=True))
+    assert len(learnt) == 2 * 10 and all(learnt) and len(set().union(*scored)) == 8 + 20
+    assert all(train.isdisjoint(test) for train, test in zip(learnt, scored, strict=True))
 
 
 def test_the_map_sees_a_word_pooled_with_its_plural_unless_raw(model):
     rows = np.array([model.index[word] for word in ("bird", "birds")])
     counts, vectors = model.counts[rows], model.vectors_at(rows).astype(float)
     expected = [*np.average(vectors, 0, counts**0.5), np.log(counts.sum()), np.log(counts[0])]
-    np.testing.assert_allclose(model.map_inputs(rows), [expected] * 2, rtol=1e-5, atol=1e-6)
-    assert (w2h.load(model.path, raw=True).map_inputs(rows) == model.matrix[rows[0]]).all()
+    np.testing.assert_allclose(model.map_inputs(model.lemmas[rows]), [expected] * 2, rtol=1e-5, atol=1e-6)
+    assert (w2h.load(model.path, raw=True).map_inputs(rows[:1]) == model.matrix[rows[0]]).all()
 
 
 @pytest.mark.parametrize("raw", [False, True])
 def test_a_saved_map_scores_as_it_did_when_fitted_however_it_is_opened(model, labelled, raw):
     source, (dataset,) = w2h.load(model.path, raw), load_datasets(labelled)
-    examples = known_examples(source, dataset)
+    examples, _ = known_examples(source, dataset)
     expected = mapping.mapped_scores(mapping.fit_map(examples), examples.inputs, examples.pairs)
     w2h.fit_map(labelled, "mapped", source)
     for opened in (w2h.load("mapped"), w2h.load("mapped", raw=True)):
         scores = opened.score(dataset.pairs.hyponyms, dataset.pairs.hypernyms)
         np.testing.assert_allclose(scores[~np.isnan(scores)], expected, rtol=1e-4)
+        assert np.isnan(opened.score("no such", "words here"))
 
 
 def test_the_map_learns_what_the_hypernym_alone_cannot_tell():
@@ -99,13 +103,43 @@ def test_the_map_learns_what_the_hypernym_alone_cannot_tell():
     assert found["mapped"] > 0.9 and found["hypernym-only"] == pytest.approx(0.5)
 
 
-def test_the_map_learns_and_shuffled_labels_give_chance(planted):
-    model, pairs = planted
-    found = accuracies(model, pairs)
+def test_the_map_learns(planted):
+    found = accuracies(*planted)
     assert found["entail"] < 0.3 and found["mapped"] > 0.8 and found["hypernym-only"] > 0.8
-    labels = np.random.default_rng(0).permutation([label for _, _, label in pairs])
-    report = model.evaluate(saved((a, b, n) for (a, b, _), n in zip(pairs, labels, strict=True)), mapped=True)
-    assert report[report.metric == "average_precision"].value.between(0.42, 0.62).all()
+
+
+def test_shuffled_labels_give_chance_though_the_map_could_learn_them_by_heart():
+    rng = np.random.default_rng(0)
+    model = imported({f"w{k}": rng.normal(size=200) for k in range(400)})
+    labels = rng.permuted(np.tile([0, 1], (10, 10)), axis=1).ravel()
+    pairs = [(f"w{k}", f"w{200 + k}", label) for k, label in enumerate(labels)]
+    assert accuracies(model, pairs).between(0.4, 0.6).all()
+    report = w2h.fit_map(saved(pairs), "mapped", model).evaluate(saved(pairs), ["mapped"])
+    assert report.value[0] > 0.8 and "fitted on 200 of these pairs" in report.note[0]
+
+
+@pytest.mark.parametrize("best", [0, 2])
+def test_inner_folds_choose_the_stage(monkeypatch, best):
+    labels = np.arange(30) % 2 == 0
+    examples = mapping.Examples(np.zeros((60, 1)), 1, np.arange(60).reshape(30, 2), labels)
+    monkeypatch.setattr(mapping, "_stages", lambda examples: iter(range(4)))
+    monkeypatch.setattr(
+        mapping, "mapped_scores", lambda stage, _, pairs: labels[pairs[:, 0] // 2] == (stage == best)
+    )
+    assert mapping.fit_map(examples) == best
+
+
+def test_maps_are_compared_in_pairs_and_a_thin_model_stops_no_other(planted):
+    model, pairs = planted
+    rng = np.random.default_rng(1)
+    noise = imported({word: rng.normal(size=6) for word in model.words[:-50]}, "noise")
+    thin = imported({"w0": [1, 2], "w1": [2, 1]}, "thin")
+    found = w2h.compare([model, noise, thin], saved(pairs), mapped=True)
+    rows = found.report[found.report.scorer == "mapped"].drop_duplicates("model").set_index("model")
+    assert rows.difference["noise"] < -0.25 and rows.p_value["noise"] < 0.01
+    assert "needs some of each" in rows.note["thin"]
+    held_out = found.scores.groupby("model")["mapped, held out"].count()
+    assert held_out.to_dict() == {"imported": 600, "noise": 575, "thin": 0}
 
 
 def test_a_file_sorted_by_label_is_refused(planted):
@@ -129,12 +163,13 @@ def test_fit_map_saves_a_model_that_scores_with_it(planted):
     assert int(mapped.hypernyms("w0", 1)[0].word[1:]) % 2
 
 
+@pytest.mark.filterwarnings("ignore:A column-vector y")
 def test_the_estimator_works_with_scikit_learn(planted):
     model, pairs = planted
     words, labels = [pair[:2] for pair in pairs], ["yes" if pair[2] else "no" for pair in pairs]
     estimator = clone(w2h.HyponymyClassifier(model))
     assert cross_val_score(estimator, words, labels, cv=3).mean() > 0.8
-    assert estimator.fit(words, labels).predict([("unknown", "w1")]).tolist() == ["no"]
+    assert estimator.fit(words, np.array(labels)[:, None]).predict([("unknown", "w1")]).tolist() == ["no"]
 
 
 def cross_entropy(logit, label):

@@ -1,5 +1,7 @@
 """Each metric and protocol on a case small enough to work by hand."""
 
+from types import SimpleNamespace
+
 import naive
 import numpy as np
 import pytest
@@ -21,10 +23,8 @@ def figures(protocol, labels, forward, backward=None, **extra):
         words, words, np.array(labels, float), {name: np.array(v.split()) for name, v in extra.items()}
     )
     scores = np.array([forward, backward or forward], float)
-    return {
-        metric: figure if isinstance(figure, str) else figure(np.ones((1, chosen.sum())))[0]
-        for metric, chosen, figure in PROTOCOLS[protocol].measures(Dataset("set", pairs, []), *scores)
-    }
+    measures = PROTOCOLS[protocol].measures(Dataset("set", pairs, []), *scores)
+    return {measure.metric: measure.note or measure.value for measure in measures}
 
 
 def test_the_operator_and_abstractness():
@@ -79,6 +79,30 @@ def test_thresholds_fitted_on_a_few_pairs():
     # Right, right when reversed, right when unrelated, and a tie that is read forwards: wrong.
     found = figures("two-way", [1, -1, 0, -1, 1] * 900, [5, 1, 1, 5, NAN] * 900, [1, 5, 1, 5, NAN] * 900)
     assert found["accuracy"] == pytest.approx(0.75, abs=0.002)
+
+
+def test_a_threshold_by_hand(monkeypatch):
+    # The first five pairs fit it. 4 and 2 are then equally good, so it is 2, and only the rest are scored.
+    labels = np.array([1, 0, 1, 0, 0, 1, 1, 1, 0, 0])
+    scores = np.array([4, 3, 2, 1, 0, 3, 2, 1.5, 2, 1])
+    drawn = SimpleNamespace(random=lambda size: np.arange(size) >= 5)
+    monkeypatch.setattr(np.random, "default_rng", lambda seed: drawn)
+    credit = metrics.threshold_credit(scores, labels, np.ones(10))
+    np.testing.assert_array_equal(credit, [NAN] * 5 + [1, 1, 0, 0, 1])
+
+
+def test_the_map_takes_the_mean_over_folds_of_the_file_however_unbalanced_one_is():
+    # Folds of three pairs, with one unknown in each of the first eight. Four are right, four are ties,
+    # the ninth has two positives of which one straddles the middle, and the tenth is the wrong way up.
+    labels = [1, 0, 1] * 8 + [1, 1, 0] + [0, 0, 1]
+    scores = [9, 8, NAN] * 4 + [0, 0, NAN] * 4 + [3, 2, 1] * 2
+    assert figures("map", labels, scores, [2, 2, 2] * 10) == pytest.approx(
+        {
+            "accuracy": (4 + 4 / 2 + 2.5 / 3 + 0.5 / 3) / 10,
+            "average_precision": (4 + 4 / 2 + 1 + 1 / 3) / 10,
+            "direction": (4 + 0 + 0.75 + 0) / 10,
+        }
+    )
 
 
 def test_errors_share_out_a_tie():

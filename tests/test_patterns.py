@@ -35,6 +35,16 @@ def test_patterns_give_lemmatised_pairs(sentence, pairs):
     assert set(mined(sentence)) == {tuple(pair.split(">")) for pair in pairs.split()}
 
 
+def test_a_word_with_a_plural_of_its_own_is_no_plural():
+    corpus = build(["The opus, the opera, the operas; the person, the people, the peoples."], patterns="en")
+    lemmas = {
+        word: corpus.words[row] for word, row in zip(corpus.words, corpus.arrays["lemmas"], strict=True)
+    }
+    assert [lemmas[word] for word in ("opera", "operas", "people", "peoples")] == ["opera"] * 2 + [
+        "person"
+    ] * 2
+
+
 def test_names_are_flagged_and_terms_kept_whole():
     assert mined("Michael Fox is an actor.") == {("fox", "actor"): PROPER | MODIFIED}
     assert set(mined("Diseases such as heart attacks.", terms=["heart attack"])) == {

@@ -28,6 +28,8 @@ def binary(end):
         GLOVE,
         "3 3\n" + GLOVE,
         "3 3\r\n" + GLOVE.replace("\n", " \r\n"),
+        GLOVE.replace(" ", "\t"),
+        "".join(line.replace(" ", "\t", 1) + " \n" for line in GLOVE.splitlines()),
         "\ufeff" + GLOVE.rstrip(),
         binary(b""),
         binary(b"\n"),
@@ -66,6 +68,14 @@ def test_a_bad_file_is_refused(content, reason):
 def test_a_word_with_spaces_and_a_repeated_word():
     model = w2h.import_vectors(write("vectors", GLOVE + ". . . 1 2 3\ncat 0 0 0\n"), "model")
     assert model.words == [*WORDS, ". . ."] and np.array_equal(model.matrix[:3], VALUES)
+
+
+@pytest.mark.parametrize("first", ["new york", "york"])
+def test_words_keep_the_blanks_that_gensim_lets_them_hold(first):
+    words = [first, "a", "a\r", "a\tb", "\f", "\xa0"]
+    lines = "".join(f"{word} {k} 0.5\n" for k, word in enumerate(words))
+    model = w2h.import_vectors(write("vectors", f"{len(words)} 2\n{lines}"), "model")
+    assert model.words == words and model.matrix[:, 0].tolist() == list(range(len(words)))
 
 
 @pytest.mark.parametrize(

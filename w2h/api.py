@@ -249,22 +249,12 @@ def compare(
     encoding: str | None = None,
 ) -> "Evaluation":
     """Evaluate models on benchmarks or labelled files. `mapped` adds the cross-validated linear map."""
-    import pandas as pd
-
     from w2h.datasets import load_datasets
     from w2h.evaluate import evaluate
 
     opened = [model if isinstance(model, Model) else Model(model) for model in models]
-    sets = load_datasets(datasets, encoding)
-    evaluation = evaluate(opened, sets, [scorers] if isinstance(scorers, str) else scorers)
-    if mapped:
-        from w2h.supervised import cross_validate
-
-        whole = {dataset.name: dataset for dataset in reversed(sets)}  # without the companions
-        evaluation.report = pd.concat(
-            [evaluation.report, cross_validate(opened, list(whole.values())[::-1])], ignore_index=True
-        )
-    return evaluation
+    scorers = [scorers] if isinstance(scorers, str) else scorers
+    return evaluate(opened, load_datasets(datasets, encoding), scorers, mapped)
 
 
 def info(path: StrPath) -> dict[str, Any]:

@@ -126,7 +126,11 @@ def report_tables(report: "pd.DataFrame") -> Iterator[tuple[str, list[list[str]]
             coverage = f"{first.known:,} of {first.total:,} ({first.coverage:.1%})"
             table.append([str(model), str(scorer), *(cells.get(name, "-") for name in names), coverage])
         notes = [
-            f"No {_METRICS.get(row.metric, 'figure')}: {row.note}." for row in part.itertuples() if row.note
+            f"{row.note}."
+            if row.value == row.value
+            else f"No {_METRICS.get(row.metric, 'figure')}: {row.note}."
+            for row in part.itertuples()
+            if row.note
         ]
         yield f"{dataset} ({protocol})", table, list(dict.fromkeys(notes))
 

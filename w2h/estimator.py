@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.linear_model import LogisticRegression
-from sklearn.utils.validation import check_is_fitted
+from sklearn.utils.validation import check_is_fitted, column_or_1d
 
 from w2h import mapping
 from w2h.datasets import Dataset
@@ -13,7 +13,7 @@ from w2h.errors import InputError
 from w2h.model import StoredModel
 from w2h.settings import MODEL
 from w2h.sources import StrPath
-from w2h.supervised import known_examples, lemma_inputs
+from w2h.supervised import distinct_inputs, known_examples, known_lemmas
 from w2h.tables import Pairs
 
 
@@ -36,10 +36,10 @@ class HyponymyClassifier(ClassifierMixin, BaseEstimator):
     def fit(self, X: Any, y: Any) -> "HyponymyClassifier":
         self.model_ = self.model if isinstance(self.model, StoredModel) else StoredModel(self.model)
         pairs = _pairs(X)
-        self.classes_, pairs.labels = np.unique(y, return_inverse=True)
+        self.classes_, pairs.labels = np.unique(column_or_1d(y), return_inverse=True)
         if len(self.classes_) != 2 or len(y) != len(pairs):
             raise InputError(f"y must give each of the {len(pairs)} pairs one of two classes")
-        examples = known_examples(self.model_, Dataset("X", pairs, []))
+        examples, _ = known_examples(self.model_, Dataset("X", pairs, []))
         self.map_ = mapping.fit_map(examples)
         scores = self._scores(examples.inputs, examples.pairs)
         self.link_ = LogisticRegression(solver="newton-cholesky").fit(scores, examples.labels)
@@ -51,10 +51,9 @@ class HyponymyClassifier(ClassifierMixin, BaseEstimator):
     def predict_proba(self, X: Any) -> np.ndarray:
         check_is_fitted(self)
         pairs = _pairs(X)
-        rows = self.model_.find_all(pairs.hyponyms + pairs.hypernyms)[0].reshape(2, -1).T
-        known, positive = (rows >= 0).all(axis=1), np.zeros(len(rows))
-        if known.any():
-            scores = self._scores(*lemma_inputs(self.model_, rows[known]))
+        (lemmas, known), positive = known_lemmas(self.model_, pairs), np.zeros(len(pairs))
+        if len(known):
+            scores = self._scores(*distinct_inputs(self.model_, lemmas))
             positive[known] = self.link_.predict_proba(scores)[:, 1]
         return np.stack([1 - positive, positive], axis=1)
 

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -167,32 +167,68 @@ def _errors(dataset: Dataset, scores: Scores, counts: np.ndarray | None) -> Iter
             }
 
 
+def _taught_note(model: ScoringModel, dataset: Dataset) -> str:
+    first, second = (model.find_all(words)[0] for words in (dataset.pairs.hyponyms, dataset.pairs.hypernyms))
+    taught = (model.taught(first, second) & (first >= 0) & (second >= 0)).sum()
+    return f"mapped was fitted on {taught:,} of these pairs; --map gives a fair figure" if taught else ""
+
+
+def _map_figures(
+    model: ScoringModel, dataset: Dataset, rival: Scores | None, alone: bool
+) -> tuple[list[dict[str, Any]], Scores]:
+    """The cross-validated map's figures and scores. If it cannot be run, only a lone run fails."""
+    from w2h.supervised import cross_validated
+
+    try:
+        scores = cross_validated(model, dataset)
+    except InputError as error:
+        if alone:
+            raise
+        row = {"protocol": PROTOCOLS["map"].title, "scorer": "mapped", "metric": "all", "note": str(error)}
+        return [row | {"known": 0, "total": len(dataset.pairs), "coverage": 0}], {}
+    return list(_figures(replace(dataset, protocols=["map"]), scores, rival)), scores
+
+
 def evaluate(
-    models: Sequence[ScoringModel], datasets: Sequence[Dataset], scorers: Sequence[str] = ()
+    models: Sequence[ScoringModel],
+    datasets: Sequence[Dataset],
+    scorers: Sequence[str] = (),
+    mapped: bool = False,
 ) -> Evaluation:
     """Score every set with every model. Each model after the first is tested against the first."""
-    figures, errors, tables = [], [], {}
+    figures, map_figures, errors, tables = [], [], [], {}
+    alone = len(models) == len({dataset.name for dataset in datasets}) == 1
     for dataset in datasets:
-        rival = None
+        rival = map_rival = None
         for model, name in zip(models, model_names(models), strict=True):
             scores, counts = _scores(model, dataset, scorers)
             key = {"model": name, "dataset": dataset.name}
-            figures += [key | row for row in _figures(dataset, scores, rival)]
+            notes = {"mapped": _taught_note(model, dataset)} if "mapped" in scores else {}
+            for row in _figures(dataset, scores, rival):
+                figures.append(key | row | {"note": row["note"] or notes.get(row["scorer"], "")})
             rival = rival or scores
-            if (name, dataset.name) not in tables:  # a companion repeats its set's pairs
-                errors += [key | row for row in _errors(dataset, scores, counts)]
-                pairs = {
-                    "hyponym": dataset.pairs.hyponyms,
-                    "hypernym": dataset.pairs.hypernyms,
-                    "label": dataset.labels,
-                }
-                forward = {scorer: both[0] for scorer, both in scores.items()}
-                tables[name, dataset.name] = pd.DataFrame(key | pairs | dataset.pairs.extra | forward)
+            if (name, dataset.name) in tables:  # a companion repeats its set's pairs
+                continue
+            if mapped:
+                rows, held_out = _map_figures(model, dataset, map_rival, alone)
+                map_figures += [key | row for row in rows]
+                map_rival = held_out if model is models[0] else map_rival
+                scores = scores | {f"{scorer}, held out": both for scorer, both in held_out.items()}
+            errors += [key | row for row in _errors(dataset, scores, counts)]
+            pairs = {
+                "hyponym": dataset.pairs.hyponyms,
+                "hypernym": dataset.pairs.hypernyms,
+                "label": dataset.labels,
+            }
+            forward = {scorer: both[0] for scorer, both in scores.items()}
+            tables[name, dataset.name] = pd.DataFrame(key | pairs | dataset.pairs.extra | forward)
     if not any(row["known"] for row in figures):
         raise InputError(
             f"{datasets[0].name}: the model knows no pair of it; train on text that has its words"
         )
-    report = pd.DataFrame(figures, columns=COLUMNS + ["difference", "p_value"] * (len(models) > 1))
+    report = pd.DataFrame(
+        figures + map_figures, columns=COLUMNS + ["difference", "p_value"] * (len(models) > 1)
+    )
     columns = ["model", "dataset", "scorer", "by", "group", "pairs", "error_rate"]
     return Evaluation(
         report, pd.DataFrame(errors, columns=columns), pd.concat(tables.values(), ignore_index=True)

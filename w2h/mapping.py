@@ -19,9 +19,10 @@ from threadpoolctl import threadpool_limits
 
 from w2h.entailment import entails, sigmoid, softplus
 from w2h.network import Factors, Network
+from w2h.protocols import contiguous_folds
 from w2h.scorers import products
 
-FOLDS, INNER_FOLDS = 10, 3
+INNER_FOLDS = 3
 PENALTIES = (30.0, 10.0, 3.0, 1.0)  # beside the sum of the pairs' losses, so that more pairs loosen it too
 DEFAULT_STAGE = 1  # where the pairs are too few to choose
 FREE = 8  # features
@@ -52,14 +53,14 @@ class Examples(NamedTuple):
         words, place = np.unique(self.pairs, return_inverse=True)
         centre = self.inputs[words].mean(axis=0)
         inputs, scales = self.inputs[words] - centre, np.full_like(centre, _COUNT_SCALE)
-        scales[: self.dim] = 1 / (self.dim**0.5 * inputs[:, : self.dim].std() + 1e-9)
+        scales[: self.dim] = 1 / (self.dim**0.5 * inputs[:, : self.dim].std(dtype=float) or 1)
         return self._replace(inputs=inputs * scales, pairs=place.reshape(-1, 2)), centre, scales
 
 
-def disjoint_folds(examples: Examples, folds: int) -> Iterator[tuple[Examples, Examples]]:
-    """For each contiguous block of pairs: the pairs that share no word with it, and the block."""
-    for block in np.array_split(np.arange(len(examples.pairs)), folds):
-        test = examples.where(block)
+def disjoint_splits(examples: Examples, folds: np.ndarray) -> Iterator[tuple[Examples, Examples]]:
+    """Given each pair's fold, for each fold: the pairs that share no word with it, and its own."""
+    for fold in np.unique(folds):
+        test = examples.where(folds == fold)
         yield examples.where(np.flatnonzero(~np.isin(examples.pairs, test.pairs).any(axis=1))), test
 
 
@@ -119,7 +120,7 @@ def fit_map(examples: Examples) -> Network:
     """The map at the stage that inner folds find best."""
     merits = [
         [roc_auc_score(test.labels, mapped_scores(one, test.inputs, test.pairs)) for one in _stages(train)]
-        for train, test in disjoint_folds(examples, INNER_FOLDS)
+        for train, test in disjoint_splits(examples, contiguous_folds(len(examples.pairs), INNER_FOLDS))
         if train.has_both_classes() and test.has_both_classes()
     ]
     stage = int(np.mean(merits, axis=0).argmax()) if merits else DEFAULT_STAGE

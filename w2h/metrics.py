@@ -60,7 +60,7 @@ def half_accuracy(ranking: Ranking, labels: np.ndarray, weights: np.ndarray) -> 
     total, size = through[:, -1], _steps(through)
     called = np.clip((total[:, None] / 2 - through + size) / np.maximum(size, 1), 0, 1)
     true_positives = (called * _steps(hits)).sum(axis=1)
-    return (2 * true_positives + total / 2 - hits[:, -1]) / total
+    return _ratio(2 * true_positives + total / 2 - hits[:, -1], total)
 
 
 def average_precision(ranking: Ranking, labels: np.ndarray, weights: np.ndarray) -> np.ndarray:

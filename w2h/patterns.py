@@ -243,6 +243,11 @@ def word_kinds(
             and kinds[index[base]] & CONTENT
         ):
             lemmas[unit] = index[base]
+    # A word with a plural of its own is no plural ("opera", "operas"), unless the language file says so.
+    for unit in np.unique(lemmas[lemmas[lemmas] != lemmas]).tolist():
+        if names[unit] not in language.singulars:
+            lemmas[unit], inflected[unit] = unit, False
+    lemmas = lemmas[lemmas]
     # A rare word gets the benefit of the doubt, since most rare words are nouns.
     share = (alone + 0.5) / (units.counts + 5)
     noun = share >= np.where(inflected & (lemmas == np.arange(len(kinds))), 3, 1) * _NOUN_SHARE

@@ -1,6 +1,7 @@
 """The published protocols: which pairs count, what an unknown word costs, and which metrics are taken."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
@@ -10,6 +11,7 @@ from w2h import metrics
 from w2h.datasets import Dataset
 from w2h.metrics import Ranking
 
+FOLDS = 10  # of the linear map
 _BALANCED = (0.4, 0.6)  # shares of positives at which calling half the pairs positive makes sense
 
 
@@ -62,6 +64,35 @@ def _henderson(dataset: Dataset, forward: np.ndarray, backward: np.ndarray) -> M
     yield _credited("direction", metrics.direction_credit(forward[chosen], backward[chosen], 0.5), chosen)
 
 
+def contiguous_folds(size: int, folds: int = FOLDS) -> np.ndarray:
+    """The fold of each of so many pairs. The earlier folds take the pairs that are left over."""
+    return np.repeat(np.arange(folds), size // folds + (np.arange(folds) < size % folds))
+
+
+def _over_folds(figures: Sequence[Callable], members: list[np.ndarray], weights: np.ndarray) -> np.ndarray:
+    """The mean over folds. A resample that leaves a fold without a figure goes by the others."""
+    found = np.array([figure(weights[:, member]) for figure, member in zip(figures, members, strict=True)])
+    return np.ma.masked_invalid(found).mean(axis=0).filled(np.nan)
+
+
+def _cross_validated(dataset: Dataset, forward: np.ndarray, backward: np.ndarray) -> Measures:
+    """The paper's measures, taken in each fold. Whether they make sense is judged on the whole set."""
+    folds, labels = contiguous_folds(len(forward)), (dataset.labels > 0).astype(np.float32)
+    credit = metrics.direction_credit(forward, backward, 0.5)
+    figure_of = {
+        "accuracy": lambda at: partial(metrics.half_accuracy, Ranking(forward[at]), labels[at]),
+        "average_precision": lambda at: partial(metrics.average_precision, Ranking(forward[at]), labels[at]),
+        "direction": lambda at: partial(metrics.mean, credit[at]),
+    }
+    for measure in _henderson(
+        replace(dataset, pairs=replace(dataset.pairs, labels=labels)), forward, backward
+    ):
+        places = np.flatnonzero(measure.chosen)
+        members = [folds[places] == fold for fold in np.unique(folds[places])]
+        figures = [figure_of[measure.metric](places[member]) for member in members]
+        yield measure if measure.note else measure._replace(figure=partial(_over_folds, figures, members))
+
+
 def _detection(dataset: Dataset, forward: np.ndarray, backward: np.ndarray) -> Measures:
     scores = np.where(np.isnan(forward), -np.inf, forward)
     yield _ranked("average_precision", metrics.average_precision, dataset, scores, _test_fold(dataset))
@@ -104,6 +135,11 @@ class Protocol(NamedTuple):
 
 PROTOCOLS = {
     "henderson": Protocol("Henderson 2017: known pairs, top half called positive", _henderson),
+    "map": Protocol(
+        f"Henderson 2017: linear map, mean of {FOLDS} contiguous folds, no word shared; "
+        "it sees plurals and counts too, unless raw or imported",
+        _cross_validated,
+    ),
     "detection": Protocol("Roller et al. 2018: test fold, unknown pairs last", _detection),
     "direction": Protocol("Roller et al. 2018: known test positives, a tie is wrong", _direction),
     "threshold": Protocol("Roller et al. 2018 (WBLESS): known pairs, threshold from 2%", _threshold),

@@ -150,7 +150,13 @@ class ScoringModel(StoredModel):
 
     def _mapped_at(self, rows: np.ndarray) -> np.ndarray:
         """A map reads the vectors as they were when it was fitted, raw or not."""
-        return Network.stored(self.arrays, "mapped")(self.map_inputs(rows, self.meta["map"]["raw"]))
+        inputs = self.map_inputs(self.lemmas[rows], self.meta["map"]["raw"])
+        return Network.stored(self.arrays, "mapped")(inputs)
+
+    def taught(self, hyponyms: np.ndarray, hypernyms: np.ndarray) -> np.ndarray:
+        """Which of these pairs of rows `mapped` was fitted on."""
+        keys = self.lemmas[hyponyms].astype(np.int64) << ROW_BITS | self.lemmas[hypernyms]
+        return np.isin(keys, self.arrays.get("mapped_pairs", []))
 
     def _factor(
         self, scorer: str, role: Callable[[np.ndarray], np.ndarray], rows: Rows

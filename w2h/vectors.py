@@ -34,9 +34,17 @@ def _is_number(field: bytes) -> bool:
     return True
 
 
+def _parted(line: bytes, dim: int) -> list[bytes]:
+    """A row's first field and the rest. Where spaces part them, as in gensim, it may hold any other blank."""
+    word, _, rest = line.partition(b" ")
+    return [word, rest] if word and rest.count(b" ") >= dim - 1 else line.split(None, 1)
+
+
 def _careful_row(path: StrPath, number: int, line: bytes, dim: int) -> tuple[bytes, list[float]]:
     """A row whose word may hold spaces, as some of GloVe's do."""
-    fields = line.split()
+    first, *rest = _parted(line, dim)
+    fields = [first, *b"".join(rest).split()]
+    fields = fields if len(fields) > dim else line.split()
     word, values = fields[:-dim], fields[-dim:]
     if not word or not all(map(_is_number, values)) or (len(word) > 1 and _is_number(word[-1])):
         raise InputError(
@@ -49,7 +57,7 @@ def _text_blocks(path: StrPath, lines: Iterator[bytes], dim: int, first_line: in
     numbered = ((number, line) for number, line in enumerate(lines, first_line) if not line.isspace())
     while block := list(islice(numbered, _ROWS)):
         try:
-            words, numbers = zip(*(line.split(None, 1) for _, line in block), strict=True)
+            words, numbers = zip(*(_parted(line, dim) for _, line in block), strict=True)
             yield list(words), np.loadtxt(numbers, np.float32, comments=None).reshape(len(block), dim)
         except ValueError:
             words, rows = zip(*(_careful_row(path, *line, dim) for line in block), strict=True)
@@ -94,8 +102,8 @@ def _open(path: StrPath, stream: IO[bytes]) -> tuple[int | None, int, Blocks]:
         return None, dim, _text_blocks(path, chain([first], stream), dim, 1)
     # Packed floats all but never consist of a number's characters for the length of a whole vector.
     start = stream.read(_MAX_LINE) + stream.readline(_MAX_LINE)
-    numbers = start.lstrip().partition(b"\n")[0].partition(b" ")[2]
-    if len(numbers.split()) >= min(dim, 2) and all(map(_is_number, numbers.split())):
+    numbers = start.lstrip().partition(b"\n")[0].partition(b" ")[2].split()[-dim:]
+    if len(numbers) >= min(dim, 2) and all(map(_is_number, numbers)):
         return size, dim, _text_blocks(path, chain(io.BytesIO(start), stream), dim, 2)
     return size, dim, _binary_blocks(path, start, stream, dim)
 
