@@ -18,7 +18,7 @@ from common import MAPPED, corpus_at, figures, mapped, model_at, table, write_to
 from scipy import sparse
 
 import w2h
-from w2h.datasets import load_datasets
+from w2h.datasets import load_datasets, words_of
 from w2h.protocols import PROTOCOLS
 from w2h.recipes import RECIPES
 from w2h.settings import ABSTRACT_COUNT, Settings, thread_count
@@ -128,8 +128,7 @@ def unsupervised(models, corpus, baselines):
 
 
 def abstract_lists(name, model):
-    weeds = load_datasets("weeds")[0].pairs
-    for scope, words in [("weeds", weeds.hyponyms + weeds.hypernyms), ("all", None)]:
+    for scope, words in [("weeds", words_of("weeds")), ("all", None)]:
         for least in (ABSTRACT_COUNT, 0):
             ranked = [match.word for match in model.abstractness(words, least)]
             ends = ranked[:10], ranked[:-11:-1]

@@ -128,6 +128,20 @@ def test_wordnet_is_balanced_and_marked():
     assert ((dataset.pairs.extra["relation"] == "hypernym") == dataset.labels).all()
 
 
+def test_models_may_follow_one_option_and_errors_reach_the_json(model, labelled):
+    other = imported({"cat": [1, 2], "animal": [0, 1]}, "other")
+    options = ["--dataset", labelled, "--model", model.path, other.path, "--errors", "--json"]
+    found = json.loads(run("evaluate", *options).stdout)
+    assert {row["model"] for row in found["report"]} == {"model", "other"}
+    assert {row["by"] for row in found["errors"]} == {"count", "relation"}
+
+
+@pytest.mark.parametrize("datasets", [[], [("cat", "animal", 1)], pd.DataFrame({"hyponym": ["cat"]})])
+def test_pairs_in_memory_are_refused_plainly(model, datasets):
+    with pytest.raises(w2h.InputError, match="saved first"):
+        w2h.compare(model, datasets)
+
+
 def test_the_real_benchmarks(real_benchmarks, model):
     *benchmarks, wordnet = load_datasets("all")
     assert all(len(dataset.pairs) == catalogue()[dataset.name]["pairs"] for dataset in benchmarks)

@@ -7,6 +7,7 @@ from helpers import imported, refused, run, write
 from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.base import clone
+from sklearn.exceptions import NotFittedError
 from sklearn.model_selection import cross_val_score
 
 import w2h
@@ -151,12 +152,10 @@ def test_a_file_sorted_by_label_is_refused(planted):
 
 def test_fit_map_saves_a_model_that_scores_with_it(planted):
     model, pairs = planted
-    assert (
-        "400 known pairs of 401"
-        in run(
-            "fit-map", saved([*pairs[:400], ("x", "y", 1)]), "--model", model.path, "--out", "mapped"
-        ).stderr
-    )
+    said = run(
+        "fit-map", saved([*pairs[:400], ("x", "w1", 1)]), "--model", model.path, "--out", "mapped"
+    ).stderr
+    assert "400 known pairs of 401" in said and "unknown words: x\n" in said
     mapped = w2h.load("mapped")
     assert mapped.scorers == ["mapped", "entail"]
     assert mapped.evaluate(saved(pairs[400:])).value[0] > 0.8
@@ -170,6 +169,24 @@ def test_the_estimator_works_with_scikit_learn(planted):
     estimator = clone(w2h.HyponymyClassifier(model))
     assert cross_val_score(estimator, words, labels, cv=3).mean() > 0.8
     assert estimator.fit(words, np.array(labels)[:, None]).predict([("unknown", "w1")]).tolist() == ["no"]
+
+
+def test_the_estimator_never_guesses_which_class_is_positive(planted):
+    model, pairs = planted
+    words, labels = [pair[:2] for pair in pairs], ["hyper" if pair[2] else "other" for pair in pairs]
+    with pytest.raises(w2h.InputError, match="pos_label"):
+        w2h.HyponymyClassifier(model).fit(words, labels)
+    with pytest.raises(NotFittedError):
+        w2h.HyponymyClassifier(model).predict(words)
+    estimator = w2h.HyponymyClassifier(model, pos_label="hyper").fit(words, labels)
+    assert estimator.score(words, labels) > 0.8 and estimator.predict([("x", "w1")]).tolist() == ["other"]
+
+
+def test_training_on_says_that_it_drops_the_map(model, corpus, labelled):
+    w2h.fit_map(labelled, "mapped", model)
+    options = ["--corpus", corpus.path, "--epochs", 1, "--no-fit", "--out", "more"]
+    assert "run fit-map again" in run("train", "--from", "mapped", *options).stderr
+    assert w2h.load("more").scorers == ["entail"]
 
 
 def cross_entropy(logit, label):

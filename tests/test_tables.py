@@ -68,6 +68,8 @@ def test_no_row_of_data_is_taken_for_a_title():
 
 
 def test_grades_ids_spaces_and_encodings():
+    for header in ("hyponym\thypernym\tscore\n", "a\tb\tscore\n"):
+        assert rows(write("a", header + CLEAN * 3 + "dog\tcat\t2"))[-1] == ("dog", "cat", 2)
     assert rows(write("a", "word1\tword2\tlabel\tscore\ncat\tanimal\thyp-1\t5.5")) == [("cat", "animal", 5.5)]
     assert read_pairs(write("b", "0\tlife science\tscience\n1\tbotany\tbiology")).hypernyms == [
         "science",
@@ -84,6 +86,7 @@ def test_grades_ids_spaces_and_encodings():
         (HEADER, "no pairs"),
         (CLEAN + "\ndog\tcat\tmaybe\n", "line 5: 'maybe' is no label"),
         ("dog\tcat\tmaybe\n" + CLEAN, "line 1: 'maybe' is no label"),
+        (CLEAN * 3 + "dog\tcat\t2\n", "line 10: '2' among labels of 1 and 0"),
         (CLEAN + "dog\n", "line 4: a word is missing"),
         ("cat\tanimal\n", "no labels"),
         ("cat,animal\ndog,animal\ncancer, lung,disease\n", "line 3: cannot tell the terms apart"),

@@ -54,6 +54,8 @@ def test_every_form_gives_the_same_vectors(content, packed):
         ("2 4\na 1 2 3\nb 1 2 3\n", "line 2"),
         (GLOVE + "dog 1 nan 3\n", "'dog' holds NaN"),
         (struct.pack("<ii", 793712314, 12), "fastText .bin"),
+        (b"PK\x03\x04 1 2", "unzip it"),
+        (b"\x80\x04 1 2", "save_word2vec_format"),
         ("just some words\n", "not a vector file"),
         ("", "not a vector file"),
         ("5 99999\n", "4,096 dimensions"),
@@ -119,3 +121,20 @@ def test_gensim_reads_our_files_and_we_read_its(model, form):
     assert [match.word for match in back.similar("cat", 3)] == [
         word for word, _ in loaded.most_similar("cat", topn=3)
     ]
+
+
+def test_the_name_of_an_export_chooses_its_form():
+    model = imported({"cat": [1, 2]})
+    run("export", "--model", model.path, "--out", "a.bin")
+    run("export", "--model", model.path, "--out", "b.bin", "--format", "word2vec")
+    assert Path("a.bin").read_bytes() == b"1 2\ncat " + struct.pack("<2f", 1, 2) + b"\n"
+    assert Path("b.bin").read_text() == "1 2\ncat 1 2\n"
+
+
+def test_commands_say_what_imported_vectors_cannot_do():
+    model = ["--model", imported({"cat": [1, 2], "animal": [0, 1], "dog": [2, 1]}).path]
+    ranked = run("abstractness", *model, "--dataset", write("bare.tsv", "cat\tanimal"))
+    assert ranked.stdout.split()[4:8:2] == ["animal", "cat"] and "no counts" in ranked.stderr
+    assert "poor at finding" in run("hypernyms", "cat", *model).stderr
+    pairs = write("pairs.tsv", "cat\tanimal\t1\nanimal\tdog\t0")
+    assert "no table of errors" in run("evaluate", *model, "--dataset", pairs, "--errors").stderr

@@ -4,6 +4,7 @@ Heavy modules are imported where they are used, so that a query starts fast.
 """
 
 from collections.abc import Iterable, Sequence
+from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -82,7 +83,8 @@ class Model(SearchModel):
 
         return build_taxonomy(self, terms, root, extend, reject, min_score, size, scorer)
 
-    def export(self, out: StrPath, format: str = "word2vec", force: bool = False) -> None:
+    def export(self, out: StrPath, format: str | None = None, force: bool = False) -> None:
+        """Without a format, a name with .bin gets word2vec-binary, and any other word2vec."""
         from w2h.vectors import export_vectors
 
         export_vectors(self, Path(out), format, force)
@@ -227,7 +229,9 @@ def fit_map(
     from w2h.datasets import load_datasets
     from w2h.supervised import save_mapped
 
-    dataset = load_datasets(pairs, encoding, companions=False)[0]
+    dataset, *more = load_datasets(pairs, encoding, companions=False)
+    if more:
+        raise InputError(f"{pairs}: names {1 + len(more)} sets; give one file or benchmark")
     save_mapped(model if isinstance(model, Model) else Model(model), dataset, Path(out), force)
     return Model(out)
 
@@ -241,7 +245,7 @@ def import_vectors(path: StrPath, out: StrPath, reading: str = "ud", *, force: b
 
 
 def compare(
-    models: Iterable[StrPath | Model],
+    models: StrPath | Model | Iterable[StrPath | Model],
     datasets: Datasets,
     *,
     scorers: Sequence[str] = (),
@@ -252,7 +256,10 @@ def compare(
     from w2h.datasets import load_datasets
     from w2h.evaluate import evaluate
 
+    models = [models] if isinstance(models, str | PathLike | Model) else models
     opened = [model if isinstance(model, Model) else Model(model) for model in models]
+    if not opened:
+        raise SettingsError("give a model to evaluate")
     scorers = [scorers] if isinstance(scorers, str) else scorers
     return evaluate(opened, load_datasets(datasets, encoding), scorers, mapped)
 
@@ -276,4 +283,6 @@ def info(path: StrPath) -> dict[str, Any]:
     if isinstance(source, Model):
         facts |= {"dim": source.matrix.shape[1], **meta.get("settings", {}), "scorers": source.scorers}
         facts["correction"] = meta.get("correction", {}).get("name")
+        if fitted := meta.get("map"):
+            facts |= {"map_pairs": fitted["known"], "map_inputs": "raw" if fitted["raw"] else "default"}
     return facts

@@ -127,6 +127,7 @@ def train(
 ) -> None:
     """Train entailment vectors, then fit the scorers."""
     options = dict(locals())
+    had_map = base and not resume and "mapped" in w2h.load(base).scorers
     if mpi:
         from w2h.mpi import ClusterTrainer
     try:
@@ -138,6 +139,8 @@ def train(
         raise typer.Exit(128 + stop.signal) from stop
     if not mpi or ClusterTrainer.leads():
         _describe_fit(model) if fit else say(f"Wrote {out}: {len(model):,} words.")
+        if had_map:
+            say(f"The map of {base} does not fit the new vectors; run fit-map again.")
 
 
 @app.command()
@@ -178,19 +181,22 @@ def evaluate(
         raise w2h.SettingsError(
             "name a benchmark or a file with --dataset; `w2h datasets` lists the benchmarks"
         )
-    models = [w2h.load(path, raw) for path in model or [MODEL]]
-    found = w2h.compare(
-        models, dataset + (more or []), scorers=scorer or (), mapped=mapped, encoding=encoding
-    )
+    folders = [Path(name) for name in more or [] if model and Path(name, "model.json").exists()]
+    dataset += [name for name in more or [] if Path(name) not in folders]  # `--dataset A B --model C D`
+    models = [w2h.load(path, raw) for path in (model or [MODEL]) + folders]
+    found = w2h.compare(models, dataset, scorers=scorer or (), mapped=mapped, encoding=encoding)
     if as_json:
-        emit_json(json.loads(found.report.to_json(orient="records")))
+        report, rates = (json.loads(part.to_json(orient="records")) for part in (found.report, found.errors))
+        emit_json({"report": report, "errors": rates} if errors else report)
     else:
-        emit(
-            console.format_report(found.report)
-            + (f"\n\n{console.format_errors(found.errors)}" if errors else "")
-        )
+        emit(console.format_report(found.report))
+        if errors and len(found.errors):
+            emit(f"\n{console.format_errors(found.errors)}")
     found.write(out)
-    say(f"The report, the errors by count band and relation, and each pair's scores are in {out}.")
+    if errors and not len(found.errors):
+        say("There is no table of errors: it needs both classes, and a model's counts or a file's relations.")
+    rated = ", the errors by count band and relation," * bool(len(found.errors))
+    say(f"The report{rated} and each pair's scores are in {out}.")
 
 
 @app.command()
@@ -210,7 +216,7 @@ def import_vectors(
 
 @app.command()
 def fit_map(
-    pairs: Annotated[Path, Argument(help="A file of pairs labelled yes or no.")],
+    pairs: Annotated[str, Argument(help="A file of pairs labelled yes or no, or a benchmark.")],
     out: OutFolder,
     model: ModelPath = MODEL,
     raw: Raw = False,
@@ -223,20 +229,25 @@ def fit_map(
         f"Wrote {out}, fitted on the {fitted['known']:,} known pairs of {fitted['total']:,}. "
         "Its default scorer is mapped."
     )
+    if fitted["unknown"]:
+        say(f"Among the unknown words: {', '.join(fitted['unknown'])}")
 
 
 @app.command()
 def export(
     model: ModelPath = MODEL,
     out: Annotated[Path | None, Option(help="[default: w2h-out/vectors.txt, or .bin]")] = None,
-    form: Annotated[str, Option("--format", help="word2vec or word2vec-binary.")] = "word2vec",
+    form: Annotated[
+        str | None, Option("--format", help="word2vec or word2vec-binary.  [default: binary for a .bin file]")
+    ] = None,
     raw: Raw = False,
     force: Force = False,
 ) -> None:
     """Write the vectors in a form that gensim loads."""
-    out = out or Path("w2h-out", "vectors.txt" if form == "word2vec" else "vectors.bin")
-    w2h.load(model, raw).export(out, form, force)
-    say(f"Wrote {out}.")
+    out = out or Path("w2h-out", "vectors.bin" if form == "word2vec-binary" else "vectors.txt")
+    opened = w2h.load(model, raw)
+    opened.export(out, form, force)
+    say(f"Wrote {out}." + " These are the vectors before the map." * ("mapped" in opened.scorers))
 
 
 @app.command()

@@ -48,6 +48,18 @@ def _note_heads(model: "w2h.Model", terms: list[str]) -> None:
         say(f"Scored through their head words: {some(f'{term} ({head})' for term, head in heads.items())}")
 
 
+def _note_weak_scorer(model: "w2h.Model", scorer: str | None) -> None:
+    from w2h.scorers import OPERATORS
+
+    if model.scorer(scorer) in OPERATORS:
+        remedy = (
+            "--scorer combined" if "combined" in model.scorers else "training on text with more pattern pairs"
+        )
+        say(
+            f"The {model.scorer(scorer)} scorer ranks given pairs, but is poor at finding them; try {remedy}."
+        )
+
+
 @app.command()
 def score(
     pairs: Annotated[
@@ -95,6 +107,8 @@ def _search(verb: str, words: list[str], path: Path, raw: bool, as_json: bool, *
             answers[word] = None  # type: ignore[assignment]
             say(f"w2h: {error}")
     _note_heads(model, words)
+    if "scorer" in options and any(answers.values()):
+        _note_weak_scorer(model, options["scorer"])
     if as_json:
         return emit_json(answers)
     for word, matches in answers.items():
@@ -156,25 +170,24 @@ def abstractness(
         int, Option(help="Rank only words seen more often than this.")
     ] = settings.ABSTRACT_COUNT,
     dataset: Annotated[
-        list[str] | None, Option(help="Rank only the words of this benchmark or file.")
+        list[str] | None, Option(help="Rank only the words of this benchmark or file of pairs.")
     ] = None,
     top: Top = TOP,
     raw: Raw = False,
     as_json: Json = False,
 ) -> None:
     """List the most and the least abstract words."""
-    from w2h.datasets import load_datasets
+    from w2h.datasets import words_of
     from w2h.errors import check_range
 
     check_range("--top", top, 1)
-    words = [
-        word
-        for part in load_datasets(dataset or [], companions=False)
-        for word in part.pairs.hyponyms + part.pairs.hypernyms
-    ]
-    ranked = w2h.load(model, raw).abstractness(words or None, min_count)
+    opened = w2h.load(model, raw)
+    ranked = opened.abstractness(words_of(dataset) if dataset else None, min_count)
     if not ranked:
-        raise w2h.InputError(f"{model}: none of the words is seen over {min_count} times; lower --min-count")
+        counted = f"seen over {min_count} times; lower --min-count"
+        raise w2h.InputError(f"{model}: none of the words is {'known' if opened.counts is None else counted}")
+    if opened.counts is None:
+        say("Imported vectors have no counts, so --min-count leaves out no word.")
     ends = {"most": ranked[:top], "least": ranked[::-1][:top]}
     if as_json:
         return emit_json({end: [match._asdict() for match in matches] for end, matches in ends.items()})
@@ -241,6 +254,7 @@ def taxonomy(
             f"Could not place {len(found.unplaced):,} of {len(found.terms):,} terms: "
             f"{some(found.unplaced, 30)}"
         )
+        _note_weak_scorer(opened, scorer)
     if truth:
         rows = [
             [name, *(f"{value:.3f}" for value in row.values())] for name, row in found.compare(truth).items()

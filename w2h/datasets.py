@@ -78,30 +78,53 @@ def from_pairs(name: str, pairs: Pairs) -> Dataset:
     return dataset
 
 
+def _is_benchmark(name: StrPath) -> bool:
+    return isinstance(name, str) and name in catalogue()
+
+
+def _resolved(names: StrPath | Iterable[StrPath]) -> list[StrPath]:
+    """Each benchmark or file once. A name may be `all`, or several with commas between them."""
+    given = [names] if isinstance(names, str | PathLike) else list(names)
+    if not given or hasattr(names, "columns") or not all(isinstance(name, str | PathLike) for name in given):
+        raise InputError("give the names of benchmarks or of files; pairs in memory must be saved first")
+    wanted: list[StrPath] = []
+    for name in given:
+        if isinstance(name, PathLike) or Path(name).is_file():
+            wanted.append(name)
+        else:
+            wanted += catalogue() if name == "all" else [part.strip() for part in name.split(",")]
+    for name in wanted:
+        if not (_is_benchmark(name) or name == "-" or Path(name).exists()):
+            raise InputError(
+                f"{name}: no such file or benchmark; the benchmarks are {', '.join(catalogue())}"
+            )
+    return list(dict.fromkeys(wanted))
+
+
 def _load(name: StrPath, encoding: str | None, companions: bool) -> list[Dataset]:
-    if isinstance(name, str) and name in catalogue():
-        entry = _entries()[name]
+    if _is_benchmark(name):
+        entry = _entries()[str(name)]
         parts = [entry, *([_entries()[entry["companion"]]] if companions and "companion" in entry else [])]
-        return [Dataset(name, read_pairs(fetch(part), labelled=True), part["protocols"]) for part in parts]
-    if not Path(name).exists() and name != "-":
-        raise InputError(f"{name}: no such file or benchmark; the benchmarks are {', '.join(catalogue())}")
+        return [
+            Dataset(str(name), read_pairs(fetch(part), labelled=True), part["protocols"]) for part in parts
+        ]
     return [from_pairs(Path(name).stem, read_pairs(name, labelled=True, encoding=encoding))]
 
 
 def load_datasets(
     names: StrPath | Iterable[StrPath], encoding: str | None = None, companions: bool = True
 ) -> list[Dataset]:
-    """Benchmarks by name, with commas between several, or `all`; or files of labelled pairs."""
-    wanted: list[StrPath] = []
-    for name in [names] if isinstance(names, str | PathLike) else names:
-        if isinstance(name, PathLike) or Path(name).is_file():
-            wanted.append(name)
-        else:
-            wanted += catalogue() if name == "all" else [part.strip() for part in name.split(",")]
+    """Benchmarks by name, or files of labelled pairs."""
     found: list[Dataset] = []
-    for name in dict.fromkeys(wanted):
+    for name in _resolved(names):
         parts = _load(name, encoding, companions)
         if any(parts[0].name == other.name for other in found):  # two files of one name
             parts[0].name += f"-{len(found) + 1}"
         found += parts
     return found
+
+
+def words_of(names: StrPath | Iterable[StrPath]) -> list[str]:
+    """The words of benchmarks, or of files of pairs, which need no labels."""
+    paths = (fetch(_entries()[str(name)]) if _is_benchmark(name) else name for name in _resolved(names))
+    return [word for pairs in map(read_pairs, paths) for word in pairs.hyponyms + pairs.hypernyms]

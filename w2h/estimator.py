@@ -14,7 +14,7 @@ from w2h.model import StoredModel
 from w2h.settings import MODEL
 from w2h.sources import StrPath
 from w2h.supervised import distinct_inputs, known_examples, known_lemmas
-from w2h.tables import Pairs
+from w2h.tables import Pairs, read_number
 
 
 def _pairs(X: Any) -> Pairs:
@@ -25,20 +25,30 @@ def _pairs(X: Any) -> Pairs:
 
 
 class HyponymyClassifier(ClassifierMixin, BaseEstimator):
-    """X holds rows of (hyponym, hypernym). Of the two classes in y, the greater means "is a kind of".
+    """X holds rows of (hyponym, hypernym). `pos_label` is the class in y that means "is a kind of".
 
-    A pair with an unknown word is left out of fitting, and is predicted negative with probability 1.
+    Without it, y holds 1 and 0, true and false, or yes and no. A pair with an unknown word is left out of
+    fitting, and is predicted negative with probability 1.
     """
 
-    def __init__(self, model: StrPath | StoredModel = MODEL) -> None:
-        self.model = model
+    def __init__(self, model: StrPath | StoredModel = MODEL, pos_label: Any = None) -> None:
+        self.model, self.pos_label = model, pos_label
 
     def fit(self, X: Any, y: Any) -> "HyponymyClassifier":
         self.model_ = self.model if isinstance(self.model, StoredModel) else StoredModel(self.model)
-        pairs = _pairs(X)
-        self.classes_, pairs.labels = np.unique(column_or_1d(y), return_inverse=True)
+        pairs, y = _pairs(X), column_or_1d(y)
+        self.classes_ = np.unique(y)
         if len(self.classes_) != 2 or len(y) != len(pairs):
             raise InputError(f"y must give each of the {len(pairs)} pairs one of two classes")
+        self.positive_ = np.array(
+            [
+                read_number(str(label)) == 1 if self.pos_label is None else label == self.pos_label
+                for label in self.classes_
+            ]
+        )
+        if self.positive_.sum() != 1:
+            raise InputError(f"say with pos_label which of {self.classes_.tolist()} means 'is a kind of'")
+        pairs.labels = y == self.classes_[self.positive_]
         examples, _ = known_examples(self.model_, Dataset("X", pairs, []))
         self.map_ = mapping.fit_map(examples)
         scores = self._scores(examples.inputs, examples.pairs)
@@ -55,7 +65,8 @@ class HyponymyClassifier(ClassifierMixin, BaseEstimator):
         if len(known):
             scores = self._scores(*distinct_inputs(self.model_, lemmas))
             positive[known] = self.link_.predict_proba(scores)[:, 1]
-        return np.stack([1 - positive, positive], axis=1)
+        return np.where(self.positive_, positive[:, None], 1 - positive[:, None])
 
     def predict(self, X: Any) -> np.ndarray:
-        return self.classes_[self.predict_proba(X).argmax(axis=1)]
+        likelier = self.predict_proba(X).argmax(axis=1)
+        return self.classes_[likelier]

@@ -177,7 +177,7 @@ def _map_figures(
     model: ScoringModel, dataset: Dataset, rival: Scores | None, alone: bool
 ) -> tuple[list[dict[str, Any]], Scores]:
     """The cross-validated map's figures and scores. If it cannot be run, only a lone run fails."""
-    from w2h.supervised import cross_validated
+    from w2h.supervised import cross_validated, known_lemmas
 
     try:
         scores = cross_validated(model, dataset)
@@ -185,7 +185,8 @@ def _map_figures(
         if alone:
             raise
         row = {"protocol": PROTOCOLS["map"].title, "scorer": "mapped", "metric": "all", "note": str(error)}
-        return [row | {"known": 0, "total": len(dataset.pairs), "coverage": 0}], {}
+        known, total = len(known_lemmas(model, dataset.pairs)[1]), len(dataset.pairs)
+        return [row | {"known": known, "total": total, "coverage": known / total}], {}
     return list(_figures(replace(dataset, protocols=["map"]), scores, rival)), scores
 
 

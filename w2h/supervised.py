@@ -1,6 +1,7 @@
 """The linear map on a model's words: its cross-validated scores, and a model that keeps it."""
 
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -9,11 +10,12 @@ from w2h.corpus import ROW_BITS
 from w2h.datasets import Dataset
 from w2h.errors import InputError
 from w2h.folders import claim
-from w2h.model import StoredModel, save_model
+from w2h.model import UNKNOWN, StoredModel, save_model
 from w2h.protocols import contiguous_folds
 from w2h.tables import Pairs
 
 CONTROL = "hypernym-only"
+_SHOWN = 8  # unknown words
 
 
 def known_lemmas(model: StoredModel, pairs: Pairs) -> tuple[np.ndarray, np.ndarray]:
@@ -35,7 +37,7 @@ def distinct_inputs(model: StoredModel, lemmas: np.ndarray) -> tuple[np.ndarray,
 def known_examples(model: StoredModel, dataset: Dataset) -> tuple[mapping.Examples, np.ndarray]:
     """The pairs that the model knows, and their places in the set."""
     if "graded" in dataset.protocols:
-        raise InputError(f"{dataset.name}: the map needs labels of yes or no, not grades; give such a file")
+        raise InputError(f"{dataset.name}: the map needs labels of yes or no, and these are grades")
     lemmas, known = known_lemmas(model, dataset.pairs)
     labels = dataset.labels[known] > 0
     if labels.all() or not labels.any():
@@ -84,5 +86,7 @@ def save_mapped(model: StoredModel, dataset: Dataset, out: Path, force: bool) ->
         hyponyms, hypernyms = known_lemmas(model, dataset.pairs)[0].T
         arrays = {**model.arrays, **mapping.fit_map(examples).arrays("mapped")}
         arrays["mapped_pairs"] = np.unique(hyponyms << ROW_BITS | hypernyms)
-        fitted = {"known": len(known), "total": len(dataset.pairs), "raw": model.raw}
+        fitted: dict[str, Any] = {"known": len(known), "total": len(dataset.pairs), "raw": model.raw}
+        words = dict.fromkeys(dataset.pairs.hyponyms + dataset.pairs.hypernyms)
+        fitted["unknown"] = [word for word in words if model.find(word)[0] == UNKNOWN][:_SHOWN]
         save_model(output, model.arrays.vocabulary, arrays, model.meta | {"scorer": "mapped", "map": fitted})

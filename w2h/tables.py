@@ -23,6 +23,7 @@ MAX_BYTES = 1 << 30
 Row = tuple[str, ...]
 
 _TOP = 30  # rows in which a header is looked for
+_STRAYS = 0.1  # up to this share of other numbers among 1s and 0s are slips, not grades
 
 _COLUMNS = {
     "hyponym": "hyponym hypo word1 w1 term1 child narrower narrow specific subclass subcategory subtype item",
@@ -49,7 +50,7 @@ def _clean(cell: str) -> str:
     return cell[1:] if cell[:1] == "'" and _FORMULA.match(cell) else cell
 
 
-def _number(cell: str) -> float | None:
+def read_number(cell: str) -> float | None:
     try:
         value = float(cell.replace(",", ".").replace("−", "-"))
     except ValueError:
@@ -171,10 +172,12 @@ def _guess_columns(rows: list[Row]) -> tuple[int, dict[str, int]]:
         sample = [row for row in rows[start : start + _TOP] if len(row) > used[2]]
         sample = sample[1:] or sample  # the first may be a header
         numbered = all(row[used[0]].strip().isdigit() for row in sample)
-        if numbered and (len(used) > 3 or all(_number(row[used[2]].strip()) is None for row in sample)):
+        if numbered and (len(used) > 3 or all(read_number(row[used[2]].strip()) is None for row in sample)):
             start += not rows[start][used.pop(0)].strip().isdigit()
     roles = dict(zip(("hyponym", "hypernym", "label"), used if len(used) > 1 else (0, 1), strict=False))
-    if "label" in roles and _role("".join(rows[start][roles["label"] :][:1])) in ("label", "score"):
+    role = _role("".join(rows[start][roles["label"] :][:1])) if "label" in roles else None
+    if role in ("label", "score"):
+        roles[role] = roles.pop("label")
         start += 1  # a header, with its own names for the words
     return start, roles
 
@@ -185,18 +188,25 @@ def _check_widths(path: StrPath, numbers: list[int], rows: list[Row], start: int
     widths = [_filled(row)[-1] for row in rows[start - headed : start + 10 * _TOP]]
     last = widths[0] if headed else 1 if mark == " " else max(1, mode(widths))
     for line, row in zip(numbers[start:], rows[start:], strict=True):
-        if len(row) > last + 1 and any(_number(cell.strip() or "0") is None for cell in row[last + 1 :]):
+        if len(row) > last + 1 and any(read_number(cell.strip() or "0") is None for cell in row[last + 1 :]):
             raise InputError(f"{path}, line {line}: cannot tell the terms apart; quote them, or use tabs")
 
 
-def _labels(path: StrPath, numbers: list[int], cells: list[str]) -> np.ndarray:
-    values = {cell: _number(cell) for cell in set(cells)}
+def _labels(path: StrPath, numbers: list[int], cells: list[str], graded: bool) -> np.ndarray:
+    values = {cell: read_number(cell) for cell in set(cells)}
     for line, cell in zip(numbers, cells, strict=True):
         if values[cell] is None:
             raise InputError(
                 f"{path}, line {line}: {cell!r} is no label; use 1/0, true/false, yes/no or a number"
             )
-    return np.array([values[cell] for cell in cells], float)
+    labels = np.array([values[cell] for cell in cells], float)
+    strays = np.flatnonzero(~np.isin(labels, [-1, 0, 1]))
+    if not graded and 0 < len(strays) <= _STRAYS * len(cells):
+        raise InputError(
+            f"{path}, line {numbers[strays[0]]}: {cells[strays[0]]!r} among labels of 1 and 0; "
+            "mend it or, if these are grades, head the column `score`"
+        )
+    return labels
 
 
 def read_pairs(
@@ -234,8 +244,8 @@ def read_pairs(
     if labelled:
         if not {"label", "score"} & set(roles):
             raise InputError(f"{path}: no labels found; add a third column, or one named label or score")
-        graded = "label" not in roles or ("score" in roles and _number(column("label")[0]) is None)
-        pairs.labels = _labels(path, numbers, column("score" if graded else "label"))
+        graded = "label" not in roles or ("score" in roles and read_number(column("label")[0]) is None)
+        pairs.labels = _labels(path, numbers, column("score" if graded else "label"), graded)
         pairs.extra = {role: np.array(column(role)) for role in ("relation", "fold", "pos") if role in roles}
         if graded and "label" in roles:
             pairs.extra.setdefault("relation", np.array(column("label")))
@@ -264,7 +274,10 @@ def read_terms(source: StrPath | Iterable[str], encoding: str | None = None) -> 
     numbers, rows = numbers[start:], rows[start:]
     if not roles:
         wordy = Counter(
-            k for row in rows for k, cell in enumerate(row) if _number(cell or "0") is None and cell.strip()
+            k
+            for row in rows
+            for k, cell in enumerate(row)
+            if read_number(cell or "0") is None and cell.strip()
         )
         if len(wordy) > 1:
             line = next(

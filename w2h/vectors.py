@@ -19,7 +19,11 @@ from w2h.settings import MAX_DIM
 from w2h.sources import StrPath, open_bytes
 
 FORMATS = ("word2vec", "word2vec-binary")
-_FASTTEXT_MAGIC = struct.pack("<i", 793712314)
+_OTHER_FILES = {  # by their first bytes
+    struct.pack("<i", 793712314): "a fastText .bin model; give its .vec file",
+    b"PK\x03\x04": "a zip archive; unzip it first",
+    b"\x80": "a pickle, which w2h never opens; in gensim, write the vectors with save_word2vec_format",
+}
 _ROWS = 4096  # parsed at a time
 _MAX_LINE = 1 << 20  # bytes
 
@@ -90,8 +94,9 @@ def _open(path: StrPath, stream: IO[bytes]) -> tuple[int | None, int, Blocks]:
     """The number of rows that the header promises, the dimension, and the rows."""
     first = stream.readline(_MAX_LINE).removeprefix(codecs.BOM_UTF8)
     fields = first.split()
-    if first.startswith(_FASTTEXT_MAGIC):
-        raise InputError(f"{path}: a fastText .bin model; give its .vec file")
+    for magic, kind in _OTHER_FILES.items():
+        if first.startswith(magic):
+            raise InputError(f"{path}: {kind}")
     headed = len(fields) == 2 and all(map(bytes.isdigit, fields))
     if not headed and (len(fields) < 2 or not _is_number(fields[-1])):
         raise InputError(f"{path}, line 1: not a vector file; give word2vec, GloVe or .vec vectors")
@@ -154,8 +159,9 @@ def _exported_names(words: list[str]) -> list[str]:
     return names
 
 
-def export_vectors(model: StoredModel, out: Path, form: str, force: bool) -> None:
+def export_vectors(model: StoredModel, out: Path, form: str | None, force: bool) -> None:
     """Write a trained model's entailment vectors, or an imported model's vectors as they came."""
+    form = form or FORMATS[".bin" in map(str.lower, out.suffixes)]
     check_choice("--format", form, FORMATS)
     names, dim = _exported_names(model.words), model.matrix.shape[1]
     numbers = b" ".join([b"%.9g"] * dim)  # nine digits restore a float32 exactly
