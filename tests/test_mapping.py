@@ -13,6 +13,7 @@ from sklearn.model_selection import cross_val_score
 import w2h
 from w2h import fit, mapping
 from w2h.datasets import load_datasets
+from w2h.map_inputs import map_inputs
 from w2h.network import Network
 from w2h.protocols import contiguous_folds
 from w2h.supervised import known_examples
@@ -76,9 +77,14 @@ def test_cross_validation_scores_no_word_that_it_learnt_from_in_any_spelling(mod
 def test_the_map_sees_a_word_pooled_with_its_plural_unless_raw(model):
     rows = np.array([model.index[word] for word in ("bird", "birds")])
     counts, vectors = model.counts[rows], model.vectors_at(rows).astype(float)
-    expected = [*np.average(vectors, 0, counts**0.5), np.log(counts.sum()), np.log(counts[0])]
-    np.testing.assert_allclose(model.map_inputs(model.lemmas[rows]), [expected] * 2, rtol=1e-5, atol=1e-6)
-    assert (w2h.load(model.path, raw=True).map_inputs(rows[:1]) == model.matrix[rows[0]]).all()
+    cosines = [
+        np.corrcoef(model.arrays["posterior"][row], model.arrays["evidence"][row])[0, 1] for row in rows
+    ]
+    expected = [*np.average(np.c_[vectors, cosines], 0, counts**0.5), np.log(counts.sum()), np.log(counts[0])]
+    np.testing.assert_allclose(
+        map_inputs(model, model.lemmas[rows], False), [expected] * 2, rtol=1e-5, atol=1e-6
+    )
+    assert (map_inputs(model, rows[:1], True) == model.matrix[rows[0]]).all()
 
 
 @pytest.mark.parametrize("raw", [False, True])

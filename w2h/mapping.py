@@ -23,19 +23,19 @@ from w2h.protocols import contiguous_folds
 from w2h.scorers import products
 
 INNER_FOLDS = 3
-PENALTIES = (30.0, 10.0, 3.0, 1.0)  # beside the sum of the pairs' losses, so that more pairs loosen it too
+PENALTIES = (40.0, 15.0, 6.0, 2.0)  # beside the sum of the pairs' losses, so that more pairs loosen it too
 DEFAULT_STAGE = 1  # where the pairs are too few to choose
 FREE = 8  # features
 SHARPNESS = 8.0  # log-odds for each unit of ⧁
 HOLD = 0.1  # the share of the penalty that holds the gain, the level and the bias
 _STEPS = 25  # of L-BFGS, for each stage
 _GAIN, _LEVEL = 0.3, -1.0
-_FREE_LEVELS = (-1.5, 1.0)  # a low feature reads the hypernym alone, and a high one mostly the hyponym
-_COUNT_SCALE = 0.6  # of a log count, beside a vector of length 1
+_FREE_LEVELS = (-1.5, -0.5)  # the lower a feature, the more it reads the hypernym alone
+_CUE_SPREAD = 0.75  # beside a vector of length 1
 
 
 class Examples(NamedTuple):
-    """Labelled pairs of rows of `inputs`, whose first `dim` columns are a vector and the rest log counts."""
+    """Labelled pairs of rows of `inputs`, whose first `dim` columns are a vector and the rest cues."""
 
     inputs: np.ndarray
     dim: int
@@ -52,8 +52,10 @@ class Examples(NamedTuple):
         """With only the words in use, centred and of about length 1; then that centre and those scales."""
         words, place = np.unique(self.pairs, return_inverse=True)
         centre = self.inputs[words].mean(axis=0)
-        inputs, scales = self.inputs[words] - centre, np.full_like(centre, _COUNT_SCALE)
-        scales[: self.dim] = 1 / (self.dim**0.5 * inputs[:, : self.dim].std(dtype=float) or 1)
+        inputs = self.inputs[words] - centre
+        spreads = inputs.std(axis=0, dtype=float) / _CUE_SPREAD
+        spreads[: self.dim] = self.dim**0.5 * inputs[:, : self.dim].std(dtype=float)
+        scales = (1 / np.where(spreads > 0, spreads, 1)).astype(inputs.dtype)
         return self._replace(inputs=inputs * scales, pairs=place.reshape(-1, 2)), centre, scales
 
 

@@ -70,20 +70,6 @@ class StoredModel:
         shares = weights / np.bincount(self.lemmas, weights)[self.lemmas]
         return csr_array((shares, (self.lemmas, np.arange(size))), (size, size), np.float32)
 
-    def map_inputs(self, lemmas: np.ndarray, raw: bool | None = None) -> np.ndarray:
-        """What the linear map sees of the lemmas in these rows.
-
-        If raw or without counts, that is the lemma's own vector. Otherwise it is the vector pooled over
-        the lemma's forms, then the log of their count together, and of the lemma's own.
-        """
-        if self.counts is None or (self.raw if raw is None else raw):
-            return self.vectors_at(lemmas, raw)
-        shares = self.pooling[lemmas]
-        forms, firsts = shares.indices, shares.indptr[:-1]
-        vectors = np.add.reduceat(shares.data[:, None] * self.vectors_at(forms, raw), firsts)
-        counts = np.log([np.add.reduceat(self.counts[forms], firsts), self.counts[lemmas]])
-        return np.hstack([vectors, counts.T], dtype=np.float32)
-
     @cached_property
     def index(self) -> dict[str, int]:
         return dict(zip(self.words, range(len(self.words)), strict=True))

@@ -137,7 +137,7 @@ PROTOCOLS = {
     "henderson": Protocol("Henderson 2017: known pairs, top half called positive", _henderson),
     "map": Protocol(
         f"Henderson 2017: linear map, mean of {FOLDS} contiguous folds, no word shared; "
-        "it sees plurals and counts too, unless raw or imported",
+        "unless raw or imported, it sees counts and other cues too",
         _cross_validated,
     ),
     "detection": Protocol("Roller et al. 2018: test fold, unknown pairs last", _detection),

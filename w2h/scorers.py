@@ -11,6 +11,7 @@ import numpy as np
 from w2h.corpus import MAX_VOCABULARY, ROW_BITS
 from w2h.entailment import as_hypernym, as_hyponym, sigmoid
 from w2h.errors import SettingsError
+from w2h.map_inputs import map_inputs
 from w2h.model import StoredModel
 from w2h.network import Network
 
@@ -150,7 +151,7 @@ class ScoringModel(StoredModel):
 
     def _mapped_at(self, rows: np.ndarray) -> np.ndarray:
         """A map reads the vectors as they were when it was fitted, raw or not."""
-        inputs = self.map_inputs(self.lemmas[rows], self.meta["map"]["raw"])
+        inputs = map_inputs(self, self.lemmas[rows], self.meta["map"]["raw"])
         return Network.stored(self.arrays, "mapped")(inputs)
 
     def taught(self, hyponyms: np.ndarray, hypernyms: np.ndarray) -> np.ndarray:

@@ -10,6 +10,7 @@ from w2h.corpus import ROW_BITS
 from w2h.datasets import Dataset
 from w2h.errors import InputError
 from w2h.folders import claim
+from w2h.map_inputs import map_inputs
 from w2h.model import UNKNOWN, StoredModel, save_model
 from w2h.protocols import contiguous_folds
 from w2h.tables import Pairs
@@ -31,7 +32,7 @@ def known_lemmas(model: StoredModel, pairs: Pairs) -> tuple[np.ndarray, np.ndarr
 def distinct_inputs(model: StoredModel, lemmas: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The map's input for each word of some pairs, and the pairs as places among those."""
     words, place = np.unique(lemmas, return_inverse=True)
-    return model.map_inputs(words), place.reshape(-1, 2)
+    return map_inputs(model, words, model.raw), place.reshape(-1, 2)
 
 
 def known_examples(model: StoredModel, dataset: Dataset) -> tuple[mapping.Examples, np.ndarray]:
