@@ -116,6 +116,21 @@ class Bench:
 
         table(["model", "tool", "thousand words a second", "times gensim", "times fastText"], rows())
 
+    def paper(self):
+        """The slowdown that the paper reports, under its own recipe."""
+        text, corpus = self.inputs(self.args.words)
+
+        def slowdown(arch):
+            speeds = self.turns(
+                lambda: gensim_run(text, arch, **BASE),
+                lambda: w2h_run(corpus, arch, epochs=1, recipe="paper", **BASE)[0],
+            )
+            return median(speeds[:, 0] / speeds[:, 1])
+
+        table(
+            ["times as slow as gensim", *ARCHITECTURES], [["--recipe paper", *map(slowdown, ARCHITECTURES)]]
+        )
+
     def cliffs(self):
         variants = {f"dim {dim}": ({"dim": dim}, None) for dim in (50, 100, 129, 200, 300)}
         variants |= {
@@ -189,7 +204,7 @@ if __name__ == "__main__":
     parser.add_argument("corpus", type=Path)
     parser.add_argument("--words", type=int, default=5_000_000)
     parser.add_argument("--repeats", type=int, default=3)
-    parser.add_argument("--only", nargs="+", default=["headline", "cliffs", "pieces", "defaults"])
+    parser.add_argument("--only", nargs="+", default=["headline", "paper", "cliffs", "pieces", "defaults"])
     args = parser.parse_args()
     print(machine())
     for section in args.only:
