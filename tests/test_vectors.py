@@ -42,6 +42,7 @@ def test_every_form_gives_the_same_vectors(content, packed):
         write("vectors.gz", gzip.compress(path.read_bytes())) if packed else path, "model"
     )
     assert model.words == WORDS and np.array_equal(model.matrix, VALUES) and model.counts is None
+    assert model.row("Cafe\u0301") == 1
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,7 @@
 """A stored model: a vocabulary and vectors, plus optional parts (counts, mined mentions, fitted scorers)."""
 
 import re
+import unicodedata
 from collections.abc import Iterable, Mapping
 from functools import cached_property
 from itertools import chain
@@ -98,6 +99,8 @@ class StoredModel:
         for spelling in (name, name.replace(" ", "_"), name.replace("_", " ")):
             if spelling in self.index:
                 return self.index[spelling]
+        if not unicodedata.is_normalized("NFC", name):  # the whitespace tokeniser leaves accents apart
+            return self._row(unicodedata.normalize("NFC", name))
         if self.imported and name != name.lower():  # the other tool may have folded case
             return self._row(name.lower())
         if self._language.get("code") and re.search(self._language["plural"], name):
