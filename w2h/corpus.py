@@ -40,6 +40,10 @@ def pack_mentions(pairs: np.ndarray, pattern: np.ndarray, flags: np.ndarray, fol
     return pairs << DETAIL_BITS | pattern << 7 | flags << 3 | fold
 
 
+def pack_pairs(hyponyms: np.ndarray, hypernyms: np.ndarray) -> np.ndarray:
+    return hyponyms.astype(np.int64, copy=False) << ROW_BITS | hypernyms
+
+
 def unpack_pairs(pairs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return pairs >> ROW_BITS, pairs & (MAX_VOCABULARY - 1)
 

@@ -17,13 +17,13 @@ _BANDWIDTH = 0.5  # in log counts
 _ROWS = 1 << 13
 
 
-def _levelled(rows: np.ndarray) -> np.ndarray:
+def levelled(rows: np.ndarray) -> np.ndarray:
     return rows - rows.mean(axis=1, keepdims=True)
 
 
 def _blocks(matrix: np.ndarray) -> Iterator[tuple[slice, np.ndarray]]:
     for start in range(0, len(matrix), _ROWS):
-        yield slice(start, start + _ROWS), _levelled(matrix[start : start + _ROWS])
+        yield slice(start, start + _ROWS), levelled(matrix[start : start + _ROWS])
 
 
 def _spreads(matrix: np.ndarray, origin: np.ndarray) -> np.ndarray:
@@ -55,7 +55,7 @@ def fit(matrix: np.ndarray, counts: np.ndarray) -> dict[str, np.ndarray]:
 
 
 def apply(rows: np.ndarray, gains: np.ndarray, origin: np.ndarray, description: dict[str, Any]) -> np.ndarray:
-    corrected = _levelled(rows)
+    corrected = levelled(rows)
     corrected -= origin
     corrected *= gains[:, None]
     corrected += description["level"]

@@ -13,7 +13,7 @@ from w2h.errors import InputError
 from w2h.model import StoredModel
 from w2h.settings import MODEL
 from w2h.sources import StrPath
-from w2h.supervised import distinct_inputs, known_examples, known_lemmas
+from w2h.supervised import distinct_inputs, known_examples
 from w2h.tables import Pairs, read_number
 
 
@@ -61,7 +61,7 @@ class HyponymyClassifier(ClassifierMixin, BaseEstimator):
     def predict_proba(self, X: Any) -> np.ndarray:
         check_is_fitted(self)
         pairs = _pairs(X)
-        (lemmas, known), positive = known_lemmas(self.model_, pairs), np.zeros(len(pairs))
+        (lemmas, known), positive = self.model_.known_lemmas(pairs), np.zeros(len(pairs))
         if len(known):
             scores = self._scores(*distinct_inputs(self.model_, lemmas))
             positive[known] = self.link_.predict_proba(scores)[:, 1]

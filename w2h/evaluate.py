@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from w2h import metrics
+from w2h.corpus import pack_pairs
 from w2h.datasets import Dataset
 from w2h.errors import InputError
 from w2h.folders import new_file
@@ -168,8 +169,8 @@ def _errors(dataset: Dataset, scores: Scores, counts: np.ndarray | None) -> Iter
 
 
 def _taught_note(model: ScoringModel, dataset: Dataset) -> str:
-    first, second = (model.find_all(words)[0] for words in (dataset.pairs.hyponyms, dataset.pairs.hypernyms))
-    taught = (model.taught(first, second) & (first >= 0) & (second >= 0)).sum()
+    keys = pack_pairs(*model.known_lemmas(dataset.pairs)[0].T)
+    taught = np.isin(keys, model.arrays.get("mapped_pairs", [])).sum()
     return f"mapped was fitted on {taught:,} of these pairs; --map gives a fair figure" if taught else ""
 
 
@@ -177,7 +178,7 @@ def _map_figures(
     model: ScoringModel, dataset: Dataset, rival: Scores | None, alone: bool
 ) -> tuple[list[dict[str, Any]], Scores]:
     """The cross-validated map's figures and scores. If it cannot be run, only a lone run fails."""
-    from w2h.supervised import cross_validated, known_lemmas
+    from w2h.supervised import cross_validated
 
     try:
         scores = cross_validated(model, dataset)
@@ -185,7 +186,7 @@ def _map_figures(
         if alone:
             raise
         row = {"protocol": PROTOCOLS["map"].title, "scorer": "mapped", "metric": "all", "note": str(error)}
-        known, total = len(known_lemmas(model, dataset.pairs)[1]), len(dataset.pairs)
+        known, total = len(model.known_lemmas(dataset.pairs)[1]), len(dataset.pairs)
         return [row | {"known": known, "total": total, "coverage": known / total}], {}
     return list(_figures(replace(dataset, protocols=["map"]), scores, rival)), scores
 

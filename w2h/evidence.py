@@ -5,7 +5,7 @@ from scipy import sparse
 from sklearn.linear_model import LogisticRegression
 from sklearn.utils.extmath import randomized_svd
 
-from w2h.corpus import FLAG_BITS, FOLDS, PROPER, ROW_BITS, Mentions, unpack_pairs
+from w2h.corpus import FLAG_BITS, FOLDS, PROPER, Mentions, pack_pairs, unpack_pairs
 from w2h.language import MAX_PATTERNS
 
 RANK = 48
@@ -27,7 +27,7 @@ def mention_weights(mentions: Mentions) -> np.ndarray:
     odds also sees how often each word is mentioned, so that a pattern gains nothing from common words.
     """
     hyponym, hypernym, pattern, flags, fold, times = mentions
-    pair = hyponym << ROW_BITS | hypernym
+    pair = pack_pairs(hyponym, hypernym)
     with_pattern = pair * MAX_PATTERNS + pattern
     keys = [pair, with_pattern * FOLDS + fold, with_pattern, pair * FOLDS + fold]
     confirmed = np.array([1, 1, -1, -1]) @ np.stack([_group_totals(key, times) for key in keys]) > 0
@@ -75,7 +75,7 @@ def _table(name: str, matrix: sparse.csr_array) -> dict[str, np.ndarray]:
     matrix.sort_indices()
     entries = matrix.tocoo()
     return {
-        f"{name}_keys": entries.row.astype(np.int64) << ROW_BITS | entries.col,
+        f"{name}_keys": pack_pairs(entries.row, entries.col),
         f"{name}_values": entries.data,
     }
 

@@ -17,7 +17,7 @@ from w2h.evidence import Evidence, coordination, mention_weights, trusted
 from w2h.folders import Output
 from w2h.model import StoredModel, save_model
 from w2h.network import Factors, Network
-from w2h.scorers import FEATURES, FITTED, PATTERN_FEATURES, Features
+from w2h.scorers import FEATURES, FITTED, PATTERN_FEATURES, Features, unit
 from w2h.settings import Callback, Progress, silent
 
 MIN_PAIRS = 100  # distinct mined pairs; with fewer, nothing is fitted
@@ -36,10 +36,6 @@ _LABELS = 40_000  # positives drawn for the combination
 _ROWS = 1 << 14
 
 
-def _unit(vectors: np.ndarray) -> np.ndarray:
-    return vectors / (np.linalg.norm(vectors, axis=1, keepdims=True) + np.float32(1e-9))
-
-
 def word_inputs(model: StoredModel) -> tuple[np.ndarray, np.ndarray]:
     """For each lemma: what the map sees, and a short unit vector for similarity.
 
@@ -55,7 +51,7 @@ def word_inputs(model: StoredModel) -> tuple[np.ndarray, np.ndarray]:
     common = vectors[np.argsort(-counts, kind="stable")[:50_000]]
     variances, axes = np.linalg.eigh(common.T @ common)
     kept = slice(-1, -1 - min(_INPUTS, len(axes) - 1), -1)
-    directions = _unit(vectors @ (axes[:, kept] / np.maximum(variances[kept], 1e-6) ** 0.25))
+    directions = unit(vectors @ (axes[:, kept] / np.maximum(variances[kept], 1e-6) ** 0.25))
     scalars = [
         5 * np.clip(np.log(lengths / np.median(lengths)), -1, 1),
         (np.log1p(np.bincount(model.lemmas, counts, size)) - 6) / 1.5,
@@ -64,7 +60,7 @@ def word_inputs(model: StoredModel) -> tuple[np.ndarray, np.ndarray]:
     inputs = np.concatenate(
         [directions * directions.shape[1] ** 0.5, np.stack(scalars, axis=1)], axis=1, dtype="f4"
     )
-    return inputs, _unit(directions[:, :_SIMILARITY])
+    return inputs, unit(directions[:, :_SIMILARITY])
 
 
 def draw_pairs(

@@ -7,10 +7,10 @@ import numpy as np
 
 from w2h.corpus import (
     MINED,
-    ROW_BITS,
     Corpus,
     format_vocabulary,
     pack_mentions,
+    pack_pairs,
     unpack_mentions,
     unpack_pairs,
 )
@@ -38,7 +38,7 @@ def _moved(folder: Folder, rows: np.ndarray, sentences_before: int) -> dict[str,
     """A folder's mined pairs, with its words in new rows."""
 
     def pairs(first: np.ndarray, second: np.ndarray) -> np.ndarray:
-        return rows[first] << ROW_BITS | rows[second]
+        return pack_pairs(rows[first], rows[second])
 
     mentions, siblings, quotes = unpack_mentions(folder["mentions"]), folder["siblings"], folder["quotes"]
     return {

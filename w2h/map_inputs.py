@@ -2,13 +2,13 @@
 
 import numpy as np
 
+from w2h.correction import levelled
 from w2h.model import StoredModel
 
 
 def _self_similarity(model: StoredModel, rows: np.ndarray) -> np.ndarray:
     """The cosine of a word's posterior and evidence rows, which is low for a word that suits any topic."""
-    posterior, evidence = (model.arrays[name][rows] for name in ("posterior", "evidence"))
-    posterior, evidence = (side - side.mean(axis=1, keepdims=True) for side in (posterior, evidence))
+    posterior, evidence = (levelled(model.arrays[name][rows]) for name in ("posterior", "evidence"))
     lengths = np.linalg.norm(posterior, axis=1) * np.linalg.norm(evidence, axis=1)
     return (posterior * evidence).sum(axis=1) / (lengths + np.float32(1e-12))
 

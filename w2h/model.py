@@ -22,6 +22,8 @@ from w2h.sources import StrPath
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
 
+    from w2h.tables import Pairs
+
 UNKNOWN = -1
 _MAX_QUERY = 32  # words
 
@@ -135,6 +137,12 @@ class StoredModel:
         at = np.fromiter(map(places.__getitem__, terms), np.int64, len(terms))
         found = np.fromiter(chain.from_iterable(map(self.find, places)), np.int64).reshape(-1, 2)[at]
         return found[:, 0], found[:, 1] > 0
+
+    def known_lemmas(self, pairs: "Pairs") -> tuple[np.ndarray, np.ndarray]:
+        """The lemmas' rows for the pairs whose words are both known, and the places of those pairs."""
+        rows = self.find_all(pairs.hyponyms + pairs.hypernyms)[0].reshape(2, -1).T
+        known = np.flatnonzero(rows.min(axis=1) >= 0)
+        return self.lemmas[rows[known]], known
 
     def heads(self, terms: Iterable[str]) -> dict[str, str]:
         """Those terms that are scored through a head word, each with that word."""

@@ -9,7 +9,7 @@ import numpy as np
 from w2h.corpus import unpack_pairs
 from w2h.entailment import sigmoid
 from w2h.hierarchy import comparable
-from w2h.scorers import OPERATORS, blocks, products
+from w2h.scorers import OPERATORS, blocks, products, unit
 from w2h.search import SearchModel
 
 CANDIDATES = 12  # that the model proposes for each term
@@ -95,8 +95,8 @@ class Parents:
 
     def _cosines(self, lower: np.ndarray, upper: np.ndarray) -> np.ndarray:
         distinct, place = np.unique(np.append(lower, upper), return_inverse=True)
-        units = self._model.unit_vectors(distinct) - self._model.unit_vectors(self._reference).mean(axis=0)
-        units /= np.linalg.norm(units, axis=1, keepdims=True) + 1e-9
+        shared = self._model.unit_vectors(self._reference).mean(axis=0)
+        units = unit(self._model.unit_vectors(distinct) - shared)
         return products(units, units, *place.reshape(2, -1))
 
     def _category(self) -> np.ndarray:

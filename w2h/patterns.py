@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from w2h.corpus import ATTACHED, FOLDS, MODIFIED, PROPER, ROW_BITS, pack_mentions
+from w2h.corpus import ATTACHED, FOLDS, MODIFIED, PROPER, pack_mentions, pack_pairs
 from w2h.jit import inline, jit
 from w2h.language import Language, lemma
 from w2h.scanner import LINE_END, TOO_LONG
@@ -301,7 +301,7 @@ class Miner:
         edges = np.flatnonzero(breaks)
         folds = (self._documents + np.searchsorted(edges, at)) % FOLDS
         self._documents += len(edges)
-        pairs, kind = lower << ROW_BITS | upper, sibling == 0
+        pairs, kind = pack_pairs(lower, upper), sibling == 0
         self._mentions.add(pack_mentions(pairs, pattern, flags, folds)[kind])
         self._siblings.add(pairs[~kind & (flags & MODIFIED == 0)])
         stops = np.flatnonzero(kinds & STOP)

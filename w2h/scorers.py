@@ -8,7 +8,7 @@ from functools import cached_property, reduce
 
 import numpy as np
 
-from w2h.corpus import MAX_VOCABULARY, ROW_BITS
+from w2h.corpus import MAX_VOCABULARY, ROW_BITS, pack_pairs
 from w2h.entailment import as_hypernym, as_hyponym, sigmoid
 from w2h.errors import SettingsError
 from w2h.map_inputs import map_inputs
@@ -29,6 +29,10 @@ _BLOCK = 1024  # rows at a time, so that they stay in the cache
 
 def blocks(size: int, length: int = _BLOCK) -> list[slice]:
     return [slice(start, start + length) for start in range(0, max(1, size), length)]
+
+
+def unit(vectors: np.ndarray) -> np.ndarray:
+    return vectors / (np.linalg.norm(vectors, axis=1, keepdims=True) + np.float32(1e-9))
 
 
 def products(left: np.ndarray, right: np.ndarray, first: Rows, second: Rows) -> np.ndarray:
@@ -64,7 +68,7 @@ class _Table:
             starts = np.searchsorted(self._keys, np.arange(self._size + 1) << ROW_BITS)
             matrix = csr_array((self._values, self._columns, starts), shape=(self._size, self._size))
             return matrix[first[:, 0]][:, second[0]].toarray()
-        wanted, found = first.astype(np.int64) << ROW_BITS | second, np.zeros(len(first), np.float32)
+        wanted, found = pack_pairs(first, second), np.zeros(len(first), np.float32)
         if len(self._keys):
             order = np.argsort(wanted)  # sorted look-ups stay in the cache
             at = np.minimum(np.searchsorted(self._keys, wanted[order]), len(self._keys) - 1)
@@ -153,11 +157,6 @@ class ScoringModel(StoredModel):
         """A map reads the vectors as they were when it was fitted, raw or not."""
         inputs = map_inputs(self, self.lemmas[rows], self.meta["map"]["raw"])
         return Network.stored(self.arrays, "mapped")(inputs)
-
-    def taught(self, hyponyms: np.ndarray, hypernyms: np.ndarray) -> np.ndarray:
-        """Which of these pairs of rows `mapped` was fitted on."""
-        keys = self.lemmas[hyponyms].astype(np.int64) << ROW_BITS | self.lemmas[hypernyms]
-        return np.isin(keys, self.arrays.get("mapped_pairs", []))
 
     def _factor(
         self, scorer: str, role: Callable[[np.ndarray], np.ndarray], rows: Rows

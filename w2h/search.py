@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from w2h import entailment
-from w2h.corpus import DETAIL_BITS, ROW_BITS, unpack_mentions
+from w2h.corpus import DETAIL_BITS, pack_pairs, unpack_mentions
 from w2h.errors import check_range
 from w2h.scorers import EVERY, ScoringModel, blocks
 from w2h.settings import ABSTRACT_COUNT, TOP
@@ -101,7 +101,7 @@ class SearchModel(ScoringModel):
         ]
 
     def _pair(self, hyponym: int, hypernym: int) -> int:
-        return int(self.lemmas[hyponym]) << ROW_BITS | int(self.lemmas[hypernym])
+        return int(pack_pairs(self.lemmas[hyponym], self.lemmas[hypernym]))
 
     def sentences(self, hyponym: str, hypernym: str) -> list[str]:
         """Sentences of the corpus in which a pattern joins the two words."""

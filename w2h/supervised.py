@@ -6,27 +6,16 @@ from typing import Any
 import numpy as np
 
 from w2h import mapping
-from w2h.corpus import ROW_BITS
+from w2h.corpus import pack_pairs
 from w2h.datasets import Dataset
 from w2h.errors import InputError
 from w2h.folders import claim
 from w2h.map_inputs import map_inputs
 from w2h.model import UNKNOWN, StoredModel, save_model
 from w2h.protocols import contiguous_folds
-from w2h.tables import Pairs
 
 CONTROL = "hypernym-only"
 _SHOWN = 8  # unknown words
-
-
-def known_lemmas(model: StoredModel, pairs: Pairs) -> tuple[np.ndarray, np.ndarray]:
-    """The lemmas' rows for the pairs that the model knows, and the places of those pairs.
-
-    A plural counts as its singular, so that neither can leak the other into a test fold.
-    """
-    rows = model.find_all(pairs.hyponyms + pairs.hypernyms)[0].reshape(2, -1).T
-    known = np.flatnonzero(rows.min(axis=1) >= 0)
-    return model.lemmas[rows[known]].astype(np.int64), known
 
 
 def distinct_inputs(model: StoredModel, lemmas: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -36,10 +25,13 @@ def distinct_inputs(model: StoredModel, lemmas: np.ndarray) -> tuple[np.ndarray,
 
 
 def known_examples(model: StoredModel, dataset: Dataset) -> tuple[mapping.Examples, np.ndarray]:
-    """The pairs that the model knows, and their places in the set."""
+    """The pairs that the model knows, and their places in the set.
+
+    A plural counts as its singular, so that neither can leak the other into a test fold.
+    """
     if "graded" in dataset.protocols:
         raise InputError(f"{dataset.name}: the map needs labels of yes or no, and these are grades")
-    lemmas, known = known_lemmas(model, dataset.pairs)
+    lemmas, known = model.known_lemmas(dataset.pairs)
     labels = dataset.labels[known] > 0
     if labels.all() or not labels.any():
         raise InputError(
@@ -84,9 +76,8 @@ def save_mapped(model: StoredModel, dataset: Dataset, out: Path, force: bool) ->
     """Write a copy of the model whose default scorer is the map fitted on these pairs."""
     with claim(out, "model", force) as output:
         examples, known = known_examples(model, dataset)
-        hyponyms, hypernyms = known_lemmas(model, dataset.pairs)[0].T
         arrays = {**model.arrays, **mapping.fit_map(examples).arrays("mapped")}
-        arrays["mapped_pairs"] = np.unique(hyponyms << ROW_BITS | hypernyms)
+        arrays["mapped_pairs"] = np.unique(pack_pairs(*model.known_lemmas(dataset.pairs)[0].T))
         fitted: dict[str, Any] = {"known": len(known), "total": len(dataset.pairs), "raw": model.raw}
         words = dict.fromkeys(dataset.pairs.hyponyms + dataset.pairs.hypernyms)
         fitted["unknown"] = [word for word in words if model.find(word)[0] == UNKNOWN][:_SHOWN]
