@@ -17,8 +17,8 @@ import numpy as np
 from common import MAPPED, corpus_at, figures, like_count_accuracy, mapped, model_at, table
 
 import w2h
-from w2h.recipes import RECIPES
-from w2h.sources import lines, read_text
+from w2h.files.documents import lines, read_text
+from w2h.training.recipes import RECIPES
 
 SEEDS = (1, 2, 3)
 ABLATIONS = {  # changes to the recipe, and to the settings

@@ -40,7 +40,9 @@ for lines in (LINES // 100, LINES):
     options = ["--dim", 16, "--epochs", 1, "--no-fit", "--out", work / "model", "--force"]
     train = measured(*W2H, "train", "--corpus", corpus.path, *options)
     model = w2h.load(work / "model")
-    assert np.ptp(model.matrix[model.row("z")]) > 0.05, "the last words were not trained"
+    assert np.ptp(model.stored.vectors.matrix[model.lexicon.row("z")]) > 0.05, (
+        "the last words were not trained"
+    )
     print(
         f"{corpus.counts.sum():,} tokens, exact counts; "
         f"build-vocab {build[0]:.0f} s in {build[1]:.0f} MB; train {train[0]:.0f} s in {train[1]:.0f} MB"

@@ -11,8 +11,8 @@ from pathlib import Path
 from common import figures
 
 import w2h
-from w2h import mpi
-from w2h.train import train
+from w2h.train import Options, train
+from w2h.training import mpi
 
 RULES = {
     "scaled": mpi.ClusterTrainer.combine,
@@ -45,14 +45,12 @@ class Measured(mpi.ClusterTrainer):
 
 corpus, name = w2h.Corpus(args.corpus), f"{mpi.WORLD.size} ranks, {args.rule}"
 try:
-    train(
-        corpus, args.out, {"epochs": args.epochs} if args.epochs else {}, threads=1, force=True, kind=Measured
-    )
+    train(corpus, args.out, {"epochs": args.epochs} if args.epochs else {}, Options(1, force=True), Measured)
 except w2h.DivergedError as error:
     sys.exit(f"{name}: {error}" if Measured.leads() else 1)
 if Measured.leads():
     model = w2h.load(args.out)
-    words = model.meta["settings"]["epochs"] * corpus.counts.sum()
+    words = model.arrays.meta["settings"]["epochs"] * corpus.counts.sum()
     raw, loss = w2h.load(args.out, raw=True), model.arrays["losses"][-1]
     print(
         f"{name}: {words / Measured.seconds / 1e6:.2f}M words a second, final loss {loss[0] / loss[1]:.4f}, "

@@ -64,13 +64,15 @@ def mapped(model):
 
 def like_count_accuracy(model):
     """Accuracy of `entail` and of frequency on the wordnet pairs whose counts are within a factor of 2."""
-    from w2h.datasets import load_datasets
     from w2h.evaluate import evaluate
+    from w2h.evaluation.datasets import load_datasets
 
     (dataset,) = load_datasets("wordnet")
-    first, second = (model.find_all(words)[0] for words in (dataset.pairs.hyponyms, dataset.pairs.hypernyms))
+    first, second = (
+        model.lexicon.find_all(words)[0] for words in (dataset.pairs.hyponyms, dataset.pairs.hypernyms)
+    )
     dataset.pairs = dataset.pairs.where(np.abs(np.log2(model.counts[first] / model.counts[second])) <= 1)
-    report = evaluate([model], [dataset], ["entail"]).report
+    report = evaluate([model.stored], [dataset], ["entail"]).report
     return tuple(100 * report[report.metric == "accuracy"].value)
 
 

@@ -12,10 +12,10 @@ from common import figures, table
 from sklearn.metrics import average_precision_score
 
 import w2h
-from w2h.corpus import unpack_mentions, unpack_pairs
-from w2h.datasets import load_datasets
+from w2h.corpus.mentions import unpack_pairs
+from w2h.evaluation.datasets import load_datasets
 from w2h.fit import fit_scorers
-from w2h.scorers import Features
+from w2h.model.scorers import Weighted
 
 SCORERS = ["combined", "patterns", "entail"]
 # From the counts that Roller et al. (2018) released, at rank 50; HyperLex is their raw counts' figure.
@@ -90,21 +90,22 @@ def discovery(model):
 def deletion(model):
     """Fit again without any mention, in a pattern or a list, of a seeded 30% of wordnet's hyponyms."""
     (dataset,) = load_datasets("wordnet")
-    rows = np.stack([model.find_all(words)[0] for words in (dataset.pairs.hyponyms, dataset.pairs.hypernyms)])
+    rows = np.stack(
+        [model.lexicon.find_all(words)[0] for words in (dataset.pairs.hyponyms, dataset.pairs.hypernyms)]
+    )
     labels, rows = dataset.labels[(rows >= 0).all(axis=0)], rows[:, (rows >= 0).all(axis=0)]
-    hyponyms = np.unique(model.lemmas[rows[0]])
+    hyponyms = np.unique(model.lexicon.lemmas[rows[0]])
     deleted = np.random.default_rng(0).choice(hyponyms, round(0.3 * len(hyponyms)), replace=False)
-    mentions, siblings = unpack_mentions(model.arrays["mentions"]), model.arrays["siblings"]
+    mentions, siblings = model.lexicon.mined.mentions(), model.arrays["siblings"]
     mentions = mentions.where(~np.isin(mentions[:2], deleted).any(axis=0))
     siblings = siblings[:, ~np.isin(unpack_pairs(siblings[0]), deleted).any(axis=0)]
-    arrays, weights = fit_scorers(model, mentions, siblings, seed=1, threads=2)
-    theirs = np.isin(model.lemmas[rows[0]], deleted)
+    fitted = fit_scorers(model.stored, mentions, siblings, seed=1, threads=2)
+    theirs = np.isin(model.lexicon.lemmas[rows[0]], deleted)
     lower, upper = rows[:, theirs]
-    parts = Features(arrays).weighed(model.lemmas[lower], model.lemmas[upper], weights["combined"])
     scores = {
-        "combined": sum(parts.values()),
-        "entail": model.score_rows(lower, upper, "entail"),
-        "cosine": (model.unit_vectors(lower) * model.unit_vectors(upper)).sum(axis=1),
+        "combined": Weighted(fitted, "combined", model.lexicon.lemmas).pairs(lower, upper),
+        "entail": model.stored.scorer("entail").pairs(lower, upper),
+        "cosine": (model.stored.directions.at(lower) * model.stored.directions.at(upper)).sum(axis=1),
     }
     header = ["scorer", f"average precision on their {theirs.sum()} pairs"]
     table(

@@ -15,7 +15,7 @@ from pathlib import Path
 
 from common import W2H, measured
 
-from w2h.folders import Folder, kind_of
+from w2h.files.folders import Folder, type_of
 
 
 def snapshot(folder, kind):
@@ -67,7 +67,7 @@ def main():
         met[kill(command, rng.random() * seconds[not building], args.work, saving)] += 1
         assert snapshot(corpus, "corpus") == whole_corpus, "the corpus changed"
         assert snapshot(model, "model")[2]["posterior"] == whole_model[2]["posterior"], "the model changed"
-        if kind_of(checkpoint):
+        if type_of(checkpoint):
             met["resumed from a checkpoint"] += 1
             snapshot(checkpoint, "checkpoint")
         measured(*build) if building else measured(*train, "--resume")

@@ -17,7 +17,7 @@ from pathlib import Path
 
 import wordnet as wn
 
-from w2h.corpus import Corpus
+from w2h.corpus.stored import Corpus
 
 MIN_COUNT = 60
 MAX_DISTANCE = 4
@@ -44,8 +44,8 @@ def benchmark_pairs(folder):
 def main():
     corpus, rng = Corpus(sys.argv[1]), random.Random(0)
     counts = dict(zip(corpus.words, corpus.counts.tolist(), strict=True))
-    function_words = set(corpus.meta["language"]["function_words"])
-    lemmas = {corpus.words[row] for row in corpus.arrays["lemmas"]}
+    function_words = set(corpus.folder.meta["language"]["function_words"])
+    lemmas = {corpus.words[row] for row in corpus.folder["lemmas"]}
     named = defaultdict(list)  # by synset: the words whose first sense it is
     for word in sorted((wn.plain_nouns() & lemmas) - function_words):
         common = word in wn.words[wn.senses[word][0]]  # a name has a capital there

@@ -18,10 +18,10 @@ from common import MAPPED, corpus_at, figures, mapped, model_at, table, write_to
 from scipy import sparse
 
 import w2h
-from w2h.datasets import load_datasets, words_of
-from w2h.protocols import PROTOCOLS
-from w2h.recipes import RECIPES
+from w2h.evaluation.datasets import load_datasets, words_of
+from w2h.evaluation.protocols import PROTOCOLS
 from w2h.settings import ABSTRACT_COUNT, Settings, thread_count
+from w2h.training.recipes import RECIPES
 
 MODELS = ["skipgram-posterior", "cbow-posterior", "skipgram-evidence", "cbow-evidence"]
 UNSUPERVISED = [
@@ -133,7 +133,7 @@ def abstract_lists(name, model):
             ranked = [match.word for match in model.abstractness(words, least)]
             ends = ranked[:10], ranked[:-11:-1]
             marked = (
-                ", ".join(w + "†" * int(model.counts[model.row(w)] <= ABSTRACT_COUNT) for w in end)
+                ", ".join(w + "†" * int(model.counts[model.lexicon.row(w)] <= ABSTRACT_COUNT) for w in end)
                 for end in ends
             )
             ranks = (ranked.index(word) + 1 if word in ranked else "-" for word in ("something", "anything"))
@@ -156,7 +156,7 @@ def trained(args):
             args.work / f"{args.recipe}-{name}", corpus, arch=arch, vectors=vectors, recipe=args.recipe
         )
         models[f"{name}, raw"] = w2h.load(model.path, raw=True)
-        if "correction" in model.meta:
+        if "correction" in model.arrays.meta:
             models[f"{name}, corrected"] = model
     for arch in [] if args.no_baselines else ["skipgram", "cbow"]:
         print(f"Training word2vec {arch}, unless that is done.", file=sys.stderr)

@@ -20,10 +20,10 @@ from common import corpus_at, machine, measured, table, write_tokenised
 from gensim.models import Word2Vec
 from numba import njit
 
-from w2h import simd
-from w2h.recipes import RECIPES, resolve
+from w2h.native import simd
 from w2h.settings import Settings
-from w2h.trainer import Trainer
+from w2h.training.recipes import RECIPES, resolve
+from w2h.training.trainer import Trainer
 
 BASE = {"dim": 200, "window": 5, "negative": 5, "threads": 2}
 SAMPLE = 1e-3

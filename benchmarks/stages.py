@@ -163,7 +163,7 @@ class Bench:
 
     def compiling(self):
         corpus = corpus_at(self.work / "small", self.text).path
-        script = f"""import w2h; from w2h.trainer import *; from w2h.recipes import *
+        script = f"""import w2h; from w2h.training.trainer import *; from w2h.training.recipes import *
 corpus = w2h.Corpus({str(corpus)!r})
 trainer = Trainer(corpus, resolve(Settings(), corpus.counts), 2)
 trainer.run_kernel(trainer.visits(0, 0))"""

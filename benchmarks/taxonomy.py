@@ -2,7 +2,7 @@
 
     python benchmarks/taxonomy.py WORK CORPUS... [--fit] [--test] [--scale]
 
---fit prints the weights for w2h/parents.py that the subtrees give. W2H_DATA must name the benchmarks' folder:
+--fit prints the weights for parents.py that the subtrees give. W2H_DATA must name the benchmarks' folder:
 one model serves all four sets, and is given their terms, but never their edges.
 """
 
@@ -15,8 +15,8 @@ import wordnet as wn
 from common import W2H, corpus_at, measured, model_at, table
 from sklearn.linear_model import LogisticRegression
 
-from w2h.hierarchy import Edge, Taxonomy, comparable, read_hierarchy
-from w2h.parents import WEIGHTS, Parents
+from w2h.taxonomy.hierarchy import Edge, Taxonomy, comparable, read_hierarchy
+from w2h.taxonomy.parents import WEIGHTS, Parents
 
 SUBTREES = ["disease", "vehicle"]
 TESTS = ["science_wordnet.taxo", "science.taxo"]
@@ -45,7 +45,7 @@ def fitted_weights(model, golds):
     """One feature depends on the weights, so copy the result and run this again until it settles."""
     tables, labels = [], []
     for gold in golds:
-        parents = Parents(model, gold.terms, "combined")
+        parents = Parents(model.stored, gold.terms, model.stored.scorer("combined"))
         child, parent, features = parents.features(np.arange(len(gold.terms)))
         true = {(comparable(edge.hyponym), comparable(edge.hypernym)) for edge in gold.edges}
         tables.append(np.stack([features[name] for name in WEIGHTS], axis=1))
@@ -67,7 +67,9 @@ def rows(model, golds):
 
 def scale(model, work):
     nouns = [
-        word for word, usable in zip(model.words, model.offered, strict=True) if usable and word in wn.senses
+        word
+        for word, usable in zip(model.words, model.lexicon.offered, strict=True)
+        if usable and word in wn.senses
     ]
     for size in (2000, 20_000):
         (work / "terms.txt").write_text("\n".join(["term", *nouns[:size]]))

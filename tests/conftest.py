@@ -6,7 +6,7 @@ from helpers import DIM
 from hypothesis import HealthCheck, settings
 
 import w2h
-from w2h.generated import World
+from w2h.cli.generated import World
 
 settings.register_profile(
     "seeded",

@@ -14,7 +14,7 @@ import pytest
 from helpers import ROOT, imported, refused, run, write
 
 import w2h
-from w2h.datasets import catalogue, fetch, load_datasets
+from w2h.evaluation.datasets import catalogue, fetch, load_datasets
 
 
 def test_the_command_prints_a_table_and_writes_csv(model, labelled):

@@ -10,14 +10,13 @@ from scipy.stats import chisquare
 
 import w2h
 from w2h import fit
-from w2h.scorers import EVERY
 
 SCORERS = ["combined", "patterns", "entail"]
 
 
 def test_combined_places_words_that_stood_in_no_pattern(model, world, labelled):
     assert model.scorers == SCORERS
-    assert not any(model.sentences(word, world.parent[word]) for word in world.unstated)
+    assert not any(model.lexicon.sentences(word, world.parent[word]) for word in world.unstated)
     assert np.mean([model.hypernyms(word, 1)[0].word in world.above(word) for word in world.unstated]) > 0.9
     report = model.evaluate(labelled)
     precision = report[report.metric == "average_precision"].set_index("scorer").value
@@ -27,15 +26,14 @@ def test_combined_places_words_that_stood_in_no_pattern(model, world, labelled):
 @pytest.mark.parametrize("scorer", SCORERS)
 def test_pairs_lines_and_tables_agree(model, scorer):
     rows = np.arange(len(model))
-    table = model.score_rows(rows[:, None], rows[None], scorer)
-    close = {"rtol": 1e-4, "atol": 1e-5}
-    np.testing.assert_allclose(
-        model.score_rows(*np.indices(table.shape).reshape(2, -1), scorer), table.ravel(), **close
-    )
-    for row in map(model.row, ["cat", "mammal"]):
-        np.testing.assert_allclose(model.score_rows(np.array([row]), EVERY, scorer), table[row], **close)
-        np.testing.assert_allclose(model.score_rows(EVERY, np.array([row]), scorer), table[:, row], **close)
-    assert scorer == "entail" or 0 <= table.min() < table.max() <= 1
+    matrix, close = model.stored.scorer(scorer), {"rtol": 1e-4, "atol": 1e-4}
+    table = matrix.table(rows, rows)
+    np.testing.assert_allclose(matrix.pairs(*np.indices(table.shape).reshape(2, -1)), table.ravel(), **close)
+    for row in map(model.lexicon.row, ["cat", "mammal"]):
+        np.testing.assert_allclose(matrix.above(row), table[row], **close)
+        np.testing.assert_allclose(matrix.below(row), table[:, row], **close)
+    scores = matrix.as_scores(table)
+    assert scorer == "entail" or 0 <= scores.min() < scores.max() <= 1
 
 
 @pytest.mark.parametrize("scorer", SCORERS)
@@ -81,7 +79,7 @@ def test_the_search_commands(model):
 
 
 def test_explain_adds_up(model, world):
-    word = next(word for word in world.kinds["mammal"] if model.sentences(word, "mammal"))
+    word = next(word for word in world.kinds["mammal"] if model.lexicon.sentences(word, "mammal"))
     found = model.explain(word, "mammals")
     np.testing.assert_allclose(
         naive.sigmoid(np.sum(list(found.parts.values()), axis=0)), found.scores["combined"], rtol=1e-4

@@ -7,15 +7,16 @@ from itertools import product
 import naive
 import numpy as np
 import pytest
-from helpers import DIM, build
+from helpers import DIM, ROOT, build
 from numba import njit
 from scipy.stats import chisquare
 
-from w2h import kernels, simd
-from w2h.recipes import RECIPES, resolve
+from w2h import kernels
+from w2h.native import simd
 from w2h.settings import Settings
-from w2h.trainer import Trainer
-from w2h.vocab import keep_probabilities
+from w2h.training.recipes import RECIPES, resolve
+from w2h.training.sampling import keep_probabilities
+from w2h.training.trainer import Trainer
 
 MODELS = list(product(["skipgram", "cbow"], ["posterior", "evidence"]))
 
@@ -190,9 +191,7 @@ def test_bounds_checks_see_vector_loads():
 def test_everything_jitted_passes_with_bounds_checks_on_a_generic_cpu(tmp_path):
     """A CPU with no named features also takes the narrower vectors."""
     checked = {"NUMBA_BOUNDSCHECK": "1", "NUMBA_CPU_NAME": "generic", "NUMBA_CACHE_DIR": str(tmp_path)}
-    files = [
-        __file__.replace("test_kernels", name) for name in ("test_kernels", "test_vocab", "test_patterns")
-    ]
+    files = [ROOT / "tests" / name for name in ("test_kernels.py", "test_vocab.py", "corpus/test_hearst.py")]
     command = [sys.executable, "-m", "pytest", "-q", "-x", "-p", "no:cacheprovider", *files]
     done = subprocess.run(command, env=os.environ | checked, capture_output=True, text=True)
     assert done.returncode == 0, done.stdout[-3000:]

@@ -15,11 +15,11 @@ import pytest
 from helpers import DIM, ROOT, W2H, build, contents, refused, run, write
 
 import w2h
-from w2h.folders import Folder, claim
-from w2h.generated import World
-from w2h.recipes import resolve
+from w2h.cli.generated import World
+from w2h.files.folders import Folder, claim
 from w2h.settings import Settings
-from w2h.trainer import Trainer
+from w2h.training.recipes import resolve
+from w2h.training.trainer import Trainer
 
 QUICK = {"dim": DIM, "epochs": 2, "threads": 1, "fit": False}
 posix = pytest.mark.skipif(os.name != "posix", reason="needs POSIX signals and limits")
@@ -50,9 +50,9 @@ def test_every_model_learns(corpus, recipe, arch, vectors):
     )
     losses = np.divide(*model.arrays["losses"].T)
     assert losses[-10:].mean() < min(losses[0], 0.42)  # guessing the share of positives gives 0.45
-    assert np.array_equal(model.matrix, model.arrays[vectors])
-    assert np.array_equal(model.vectors(), model.matrix) == (recipe == "paper")
-    assert np.array_equal(w2h.load("model", raw=True).vectors(), model.matrix)
+    assert np.array_equal(model.stored.vectors.matrix, model.arrays[vectors])
+    assert np.array_equal(model.vectors(), model.stored.vectors.matrix) == (recipe == "paper")
+    assert np.array_equal(w2h.load("model", raw=True).vectors(), model.stored.vectors.matrix)
 
 
 def test_rare_hyponyms_are_less_abstract_than_their_hypernyms(model, corpus, world):
@@ -77,15 +77,15 @@ def test_rare_hyponyms_are_less_abstract_than_their_hypernyms(model, corpus, wor
 def test_the_papers_recipe_starts_as_word2vec_does(corpus):
     settings = resolve(Settings(recipe="paper", dim=DIM), corpus.counts)
     assert (settings.alpha, settings.sample, settings.epochs) == (0.025, 1e-3, 5)
-    start = Trainer(corpus, settings, 1).arrays()
-    assert 0.49 / DIM < np.abs(start["posterior"]).max() <= 0.5 / DIM and not start["evidence"].any()
+    start = Trainer(corpus, settings, 1).trained()
+    assert 0.49 / DIM < np.abs(start.posterior).max() <= 0.5 / DIM and not start.evidence.any()
 
 
 def test_a_seed_gives_the_same_bytes_in_any_process(model, corpus):
     run("train", "--corpus", corpus.path, "--out", "again", "--dim", DIM, "--sample", 1e-3, "--threads", 1)
     assert contents("again") == contents(model.path)
     other = w2h.train_model(corpus, "other", **QUICK | {"epochs": None}, sample=1e-3, seed=2)
-    assert not np.array_equal(other.matrix, model.matrix)
+    assert not np.array_equal(other.stored.vectors.matrix, model.stored.vectors.matrix)
 
 
 def test_the_start_and_the_scale_of_the_loss_ignore_the_threads(corpus):
@@ -232,7 +232,7 @@ def test_a_diverging_rate_saves_nothing(corpus, recipe):
 def test_a_loss_worse_than_guessing_stops_the_default_recipe_but_not_the_papers_slow_start(
     corpus, monkeypatch
 ):
-    monkeypatch.setattr("w2h.trainer._WARM_UP", 0)
+    monkeypatch.setattr("w2h.training.trainer._WARM_UP", 0)
     with pytest.raises(w2h.DivergedError, match="guessing"):
         w2h.train_model(corpus, "model", **QUICK, alpha=30.0)
     summed, pairs = w2h.train_model(corpus, "model", **QUICK, recipe="paper", alpha=1e-5).arrays["losses"].T
@@ -307,16 +307,19 @@ def test_a_damaged_corpus_is_refused(corpus):
 
 
 def test_continuing_adds_words_and_keeps_the_old(model, world):
-    old = next(word for word in world.kinds["tree"] if model.sentences(word, "tree"))
+    old = next(word for word in world.kinds["tree"] if model.lexicon.sentences(word, "tree"))
     lines = [line.replace(" cat ", " ocelot ") for line in World(1).lines(20_000)]
     lines += ["The ocelot is a kind of mammal."] * 3
     corpus = build([line for line in lines if old not in line], patterns="en")
     grown = w2h.train_model(corpus, "grown", base=model.path, threads=1, epochs=2)
     assert set(grown.words) == {*model.words, *corpus.words} and "ocelot" not in model
-    assert np.array_equal(grown.matrix[grown.row(old)], model.matrix[model.row(old)])
+    assert np.array_equal(
+        grown.stored.vectors.matrix[grown.lexicon.row(old)],
+        model.stored.vectors.matrix[model.lexicon.row(old)],
+    )
     assert grown.counts.sum() == model.counts.sum() + corpus.counts.sum()
-    assert grown.sentences(old, "tree") == model.sentences(old, "tree") != []
-    quoted = grown.sentences("ocelot", "mammal") + grown.sentences("ocelot", "animal")
+    assert grown.lexicon.sentences(old, "tree") == model.lexicon.sentences(old, "tree") != []
+    quoted = grown.lexicon.sentences("ocelot", "mammal") + grown.lexicon.sentences("ocelot", "animal")
     assert quoted and all("ocelot" in sentence for sentence in quoted)
     assert [
         grown.hypernyms(word, 1)[0].word in ("mammal", "animal", "tree", "plant") for word in ("ocelot", old)

@@ -10,7 +10,9 @@ from hypothesis import assume, given
 from hypothesis import strategies as st
 
 import w2h
-from w2h import scanner, sources, text
+from w2h.corpus import scanner
+from w2h.corpus.tokenizer import TOKENIZERS, split
+from w2h.files import documents
 
 PIECES = [*"ab Z9 \n\t'’-_.,(\u00a0\u0301éЖΣशि中😀ﬁ", "\r\n", "x" * 120, "longerthannine"]
 TEXTS = st.lists(st.sampled_from(PIECES), max_size=60).map("".join)
@@ -26,15 +28,15 @@ def test_a_case_small_enough_to_do_by_hand():
     st.lists(TEXTS, min_size=1, max_size=3),
     st.integers(1, 300),
     st.integers(1, 3),
-    st.sampled_from(text.TOKENIZERS),
+    st.sampled_from(TOKENIZERS),
 )
 def test_the_tokeniser_matches_a_plain_one_at_any_boundary(files, block, threads, tokenizer):
-    split = naive.words if tokenizer == "words" else lambda line: [w for w in line.split() if len(w) <= 200]
-    expected = [words for file in files for line in file.split("\n") if (words := split(line))]
+    cut = naive.words if tokenizer == "words" else lambda line: [w for w in line.split() if len(w) <= 200]
+    expected = [words for file in files for line in file.split("\n") if (words := cut(line))]
     counts = Counter(word for line in expected for word in line)
     assume(len(counts) > 1)
     paths = [write(f"{k}.txt", file) for k, file in enumerate(files)]
-    with patch.object(sources, "BLOCK", block), patch.object(scanner, "READ", block):
+    with patch.object(documents, "BLOCK", block), patch.object(scanner, "READ", block):
         corpus = build(paths, threads=threads, tokenizer=tokenizer)
     assert decoded(corpus) == expected
     assert dict(zip(corpus.words, corpus.counts, strict=True)) == counts
@@ -42,7 +44,7 @@ def test_the_tokeniser_matches_a_plain_one_at_any_boundary(files, block, threads
 
 @given(TEXTS.filter(lambda line: "x" not in line))
 def test_queries_are_split_as_the_corpus_is(line):
-    assert text.split(line, "words") == naive.words(line)
+    assert split(line, "words") == naive.words(line)
 
 
 def test_many_spellings_keep_their_counts():
@@ -77,7 +79,7 @@ def test_one_long_line_is_kept_whole():
 
 def test_a_megabyte_with_no_space_is_skipped_and_counted():
     corpus = build(write("text.txt", "before " + "x" * 3_000_000 + " after …"))
-    assert decoded(corpus) == [["before", "after"]] and corpus.meta["too_long"] == 1
+    assert decoded(corpus) == [["before", "after"]] and corpus.folder.meta["too_long"] == 1
 
 
 @pytest.mark.parametrize(
@@ -105,7 +107,7 @@ def test_terms_are_units_longest_first_however_rare():
         ["a", "heart attack risk", "the", "heart attack", "st john's wort"],
         ["c++", "zebra", "a", "the", "a", "the"],
     ]
-    assert corpus.meta["absent_terms"] == ["never seen"]
+    assert corpus.folder.meta["absent_terms"] == ["never seen"]
 
 
 def test_phrases_are_found_and_proposed(world):

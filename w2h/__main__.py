@@ -1,3 +1,3 @@
-from w2h.cli import main
+from w2h.cli.commands import main
 
 main()

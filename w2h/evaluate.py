@@ -9,14 +9,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from w2h import metrics
-from w2h.corpus import pack_pairs
-from w2h.datasets import Dataset
+from w2h.corpus.mentions import pack_pairs
 from w2h.errors import InputError
-from w2h.folders import new_file
-from w2h.protocols import PROTOCOLS, Measure
-from w2h.scorers import ScoringModel
-from w2h.tables import as_text
+from w2h.evaluation import metrics
+from w2h.evaluation.datasets import Dataset
+from w2h.evaluation.protocols import PROTOCOLS, Measure
+from w2h.files.folders import new_file
+from w2h.files.tables import as_text
+from w2h.model.stored import StoredModel
 
 BASELINE = "frequency"
 BANDS = (0, 30, 100, 300, 1000, 10_000)  # of the count of a pair's rarer word
@@ -43,31 +43,27 @@ class Evaluation:
                     rows.dropna(axis=1, how="all").map(as_text).to_csv(file, index=False)
 
 
-def model_names(models: Sequence[ScoringModel]) -> list[str]:
+def model_names(models: Sequence[StoredModel]) -> list[str]:
     """The shortest endings of the models' paths that tell them apart."""
     paths = [model.path.resolve().parts for model in models]
     for depth in range(1, max(map(len, paths))):
-        names = [
-            "/".join(path[-depth:]) + "-raw" * model.raw for path, model in zip(paths, models, strict=True)
-        ]
+        names = ["/".join(p[-depth:]) + "-raw" * model.raw for p, model in zip(paths, models, strict=True)]
         if len(set(names)) == len(names):
             return names
     return [f"{path[-1]}-{k}" for k, path in enumerate(paths, 1)]
 
 
-def _scores(
-    model: ScoringModel, dataset: Dataset, scorers: Sequence[str]
-) -> tuple[Scores, np.ndarray | None]:
+def _scores(model: StoredModel, dataset: Dataset, scorers: Sequence[str]) -> tuple[Scores, np.ndarray | None]:
     """The scores, and the count of each pair's rarer word."""
-    first, second = model.find_all(dataset.pairs.hyponyms), model.find_all(dataset.pairs.hypernyms)
-    known = (first[0] >= 0) & (second[0] >= 0)
+    first, second = map(model.lexicon.find_all, (dataset.pairs.hyponyms, dataset.pairs.hypernyms))
+    known = (first.rows >= 0) & (second.rows >= 0)
     scores = {
-        name: np.stack([model.score_found(first, second, name), model.score_found(second, first, name)])
+        name: np.stack([model.score(first, second, name), model.score(second, first, name)])
         for name in scorers or model.scorers
     }
-    if model.counts is None:
+    if model.lexicon.counts is None:
         return scores, None
-    counts = np.where(known, model.counts[np.stack([first[0], second[0]])], np.nan)
+    counts = np.where(known, model.lexicon.counts[np.stack([first.rows, second.rows])], np.nan)
     scores[BASELINE] = np.log(counts[::-1] / counts)
     return scores, counts.min(axis=0)
 
@@ -76,9 +72,8 @@ def _distributions(measures: Sequence[Measure]) -> list[np.ndarray]:
     """Each figure, followed by its bootstrap values. The measures must cover the same pairs."""
     figures = [measure.figure for measure in measures if callable(measure.figure)]
     size = int(measures[0].chosen.sum())
-    blocks = (
-        [[figure(weights) for figure in figures] for weights in metrics.resamples(size)] if figures else []
-    )
+    samples = metrics.resamples(size) if figures else []
+    blocks = [[figure(weights) for figure in figures] for weights in samples]
     found = iter(np.hstack(blocks) if blocks else [])
     return [next(found) if callable(measure.figure) else np.full(1, np.nan) for measure in measures]
 
@@ -98,28 +93,24 @@ def _paired_test(dataset: Dataset, protocol: str, ours: np.ndarray, theirs: np.n
     unknown, tests = np.isnan(ours + theirs), {}
     if unknown.all():
         return {}
-    for measures in _measures(
-        dataset, protocol, [np.where(unknown, np.nan, both) for both in (ours, theirs)]
-    ):
+    shared = [np.where(unknown, np.nan, both) for both in (ours, theirs)]
+    for measures in _measures(dataset, protocol, shared):
         differences = np.subtract(*_distributions(measures))
         drawn = differences[1:][~np.isnan(differences[1:])]
         tail = (1 + min((drawn <= 0).sum(), (drawn >= 0).sum())) / (1 + len(drawn))
-        tests[measures[0].metric] = {
-            "difference": differences[0],
-            "p_value": min(1, 2 * tail) if len(drawn) else np.nan,
-        }
+        p_value = min(1, 2 * tail) if len(drawn) else np.nan
+        tests[measures[0].metric] = {"difference": differences[0], "p_value": p_value}
     return tests
+
+
+def _coverage(known: int, total: int) -> dict[str, Any]:
+    return {"known": known, "total": total, "coverage": known / total}
 
 
 def _figures(dataset: Dataset, scores: Scores, rival: Scores | None) -> Iterator[dict[str, Any]]:
     known, total = int((~np.isnan(next(iter(scores.values()))[0])).sum()), len(dataset.pairs)
     for protocol in dataset.protocols:
-        common = {
-            "protocol": PROTOCOLS[protocol].title,
-            "known": known,
-            "total": total,
-            "coverage": known / total,
-        }
+        common = {"protocol": PROTOCOLS[protocol].title} | _coverage(known, total)
         if not known:
             yield common | {"scorer": next(iter(scores)), "metric": "all", "note": "the model knows no pair"}
             continue
@@ -132,12 +123,9 @@ def _figures(dataset: Dataset, scores: Scores, rival: Scores | None) -> Iterator
         for measures in _measures(dataset, protocol, list(scores.values())):
             for name, measure, values in zip(scores, measures, _distributions(measures), strict=True):
                 low, high = _interval(values)
-                yield (
-                    common
-                    | {"scorer": name, "metric": measure.metric, "value": values[0], "low": low, "high": high}
-                    | {"pairs": int(measure.chosen.sum()), "note": measure.note}
-                    | tests.get(name, {}).get(measure.metric, {})
-                )
+                row = {"scorer": name, "metric": measure.metric, "value": values[0], "low": low, "high": high}
+                row |= {"pairs": int(measure.chosen.sum()), "note": measure.note}
+                yield common | row | tests.get(name, {}).get(measure.metric, {})
 
 
 def positives(dataset: Dataset) -> np.ndarray:
@@ -159,26 +147,21 @@ def _errors(dataset: Dataset, scores: Scores, counts: np.ndarray | None) -> Iter
     for scorer, (forward, _) in scores.items() if 0 < truth.sum() < len(truth) else ():
         credit = metrics.top_credit(forward[known], truth, truth.sum())
         for by, group, member in groups:
-            yield {
-                "scorer": scorer,
-                "by": by,
-                "group": group,
-                "pairs": int(member.sum()),
-                "error_rate": 1 - credit[member].mean(),
-            }
+            pairs, wrong = int(member.sum()), 1 - credit[member].mean()
+            yield {"scorer": scorer, "by": by, "group": group, "pairs": pairs, "error_rate": wrong}
 
 
-def _taught_note(model: ScoringModel, dataset: Dataset) -> str:
-    keys = pack_pairs(*model.known_lemmas(dataset.pairs)[0].T)
-    taught = np.isin(keys, model.arrays.get("mapped_pairs", [])).sum()
+def _taught_note(model: StoredModel, dataset: Dataset) -> str:
+    keys = pack_pairs(*model.lexicon.known_lemmas(dataset.pairs)[0].T)
+    taught = np.isin(keys, model.linear_map.pairs).sum() if model.linear_map else 0
     return f"mapped was fitted on {taught:,} of these pairs; --map gives a fair figure" if taught else ""
 
 
 def _map_figures(
-    model: ScoringModel, dataset: Dataset, rival: Scores | None, alone: bool
+    model: StoredModel, dataset: Dataset, rival: Scores | None, alone: bool
 ) -> tuple[list[dict[str, Any]], Scores]:
     """The cross-validated map's figures and scores. If it cannot be run, only a lone run fails."""
-    from w2h.supervised import cross_validated
+    from w2h.evaluation.held_out import cross_validated
 
     try:
         scores = cross_validated(model, dataset)
@@ -186,13 +169,13 @@ def _map_figures(
         if alone:
             raise
         row = {"protocol": PROTOCOLS["map"].title, "scorer": "mapped", "metric": "all", "note": str(error)}
-        known, total = len(model.known_lemmas(dataset.pairs)[1]), len(dataset.pairs)
-        return [row | {"known": known, "total": total, "coverage": known / total}], {}
+        known, total = len(model.lexicon.known_lemmas(dataset.pairs)[1]), len(dataset.pairs)
+        return [row | _coverage(known, total)], {}
     return list(_figures(replace(dataset, protocols=["map"]), scores, rival)), scores
 
 
 def evaluate(
-    models: Sequence[ScoringModel],
+    models: Sequence[StoredModel],
     datasets: Sequence[Dataset],
     scorers: Sequence[str] = (),
     mapped: bool = False,
@@ -217,21 +200,16 @@ def evaluate(
                 map_rival = held_out if model is models[0] else map_rival
                 scores = scores | {f"{scorer}, held out": both for scorer, both in held_out.items()}
             errors += [key | row for row in _errors(dataset, scores, counts)]
-            pairs = {
-                "hyponym": dataset.pairs.hyponyms,
-                "hypernym": dataset.pairs.hypernyms,
-                "label": dataset.labels,
-            }
+            pairs: dict[str, Any] = {"hyponym": dataset.pairs.hyponyms, "hypernym": dataset.pairs.hypernyms}
+            pairs |= {"label": dataset.labels}
             forward = {scorer: both[0] for scorer, both in scores.items()}
             tables[name, dataset.name] = pd.DataFrame(key | pairs | dataset.pairs.extra | forward)
     if not any(row["known"] for row in figures):
         raise InputError(
             f"{datasets[0].name}: the model knows no pair of it; train on text that has its words"
         )
-    report = pd.DataFrame(
-        figures + map_figures, columns=COLUMNS + ["difference", "p_value"] * (len(models) > 1)
-    )
+    tested = ["difference", "p_value"] if len(models) > 1 else []
+    report = pd.DataFrame(figures + map_figures, columns=COLUMNS + tested)
     columns = ["model", "dataset", "scorer", "by", "group", "pairs", "error_rate"]
-    return Evaluation(
-        report, pd.DataFrame(errors, columns=columns), pd.concat(tables.values(), ignore_index=True)
-    )
+    pair_scores = pd.concat(tables.values(), ignore_index=True)
+    return Evaluation(report, pd.DataFrame(errors, columns=columns), pair_scores)

@@ -10,8 +10,8 @@ from typing import NamedTuple
 import numpy as np
 from numba import njit, prange
 
-from w2h.jit import cached, inline
-from w2h.simd import (
+from w2h.native.jit import cached, inline
+from w2h.native.simd import (
     LANES,
     LINE,
     Constant,
@@ -388,11 +388,7 @@ def _visit(
     slots = flat[skip : skip + size * width].reshape(size, width)
     rate = plan.alpha * max(1 - visit[0] / plan.visits, LAST_RATE)
     draws = draw(tokens, plan, tables, visit[1], visit[2])
-    pairs, repeats, errors = (
-        np.empty(size, np.float32),
-        np.empty(size, np.float32),
-        np.empty(size, np.float32),
-    )
+    pairs, repeats, errors = np.empty(size, f32), np.empty(size, f32), np.empty(size, f32)
     links, tally = np.empty(size, np.uint32), np.empty(2)
     tally[0] = tally[1] = 0
     _sweep(_Work(weights, plan, tables, draws, rate, slots, pairs, links, repeats, errors, tally))

@@ -1,6 +1,5 @@
 """Settings and their defaults. The command line reads this before it imports anything heavy."""
 
-import os
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
@@ -72,6 +71,8 @@ def silent(progress: Progress) -> None:
 def thread_count(threads: int | None) -> int:
     """The number asked for, or else the cores that this process may use."""
     if threads is None:
-        return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+        from joblib import cpu_count
+
+        return cpu_count()
     check_range("--threads", threads, 1, MAX_THREADS)
     return threads

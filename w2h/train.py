@@ -5,24 +5,39 @@ import threading
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numba.core import event
 
-from w2h import correction
-from w2h.corpus import Corpus
+from w2h.corpus.lexicon import Lexicon
+from w2h.corpus.stored import Corpus
 from w2h.errors import DivergedError, InputError, Interrupted, OutputError, SettingsError, check_range
-from w2h.folders import Folder, Output, claim, kind_of
-from w2h.lexicon import Lexicon, extended
-from w2h.model import StoredModel, save_model
-from w2h.recipes import resolve
+from w2h.files.documents import StrPath
+from w2h.files.folders import Folder, Output, claim, type_of
+from w2h.model.correction import fit_correction
+from w2h.model.stored import StoredModel
+from w2h.model.vectors import Trained
 from w2h.settings import CHECKPOINT_EVERY, Callback, Progress, Settings, silent, thread_count
-from w2h.trainer import ROWS_AT_ONCE, Trainer
+from w2h.training.continued import extended
+from w2h.training.recipes import resolve
+from w2h.training.trainer import Trainer
 
+Setup = type[Trainer]  # one machine, or a cluster
 _INHERITED = ("arch", "vectors", "recipe", "dim")  # what a continued model cannot change
+
+
+class Options(NamedTuple):
+    """How a run goes, as against what it learns."""
+
+    threads: int | None = None
+    resume: bool = False
+    base: StrPath | None = None
+    force: bool = False
+    checkpoint_every: float = CHECKPOINT_EVERY
+    progress: Callback = silent
 
 
 def checkpoint_path(out: Path) -> Path:
@@ -37,36 +52,25 @@ class _Run:
     threads: int | None  # as the user gave them
     lexicon: Lexicon | None = None  # of a continued model; otherwise it is the corpus's
 
-    def _meta(self) -> dict[str, Any]:
-        return {
-            "settings": asdict(self.trainer.settings),
-            "corpus_fingerprint": self.corpus.fingerprint,
-            "language": (self.lexicon.language if self.lexicon else self.corpus.meta["language"]),
-        }
-
     def save_checkpoint(self, output: Output) -> None:
         """Until something has been learnt or inherited, the settings are all that there is to save."""
-        position = self.trainer.state.position
+        position, trained = self.trainer.state.position, self.trainer.trained()
+        if not (position or self.lexicon):
+            trained = Trained(settings=trained.settings, corpus_fingerprint=trained.corpus_fingerprint)
         with output.draft() as draft:
-            draft.meta = self._meta() | {"position": position, "threads": self.threads}
-            draft.add_vocabulary(self.lexicon.vocabulary if self.lexicon else b"")
-            draft.add(self.lexicon.arrays if self.lexicon else {})
-            draft.add(self.trainer.arrays() if position or self.lexicon else {})
+            (self.lexicon or Lexicon(b"")).add_to(draft)
+            draft.add(trained)
+            draft.meta |= {"position": position, "threads": self.threads}
 
     def save_model(self, output: Output) -> None:
-        trainer, lexicon = self.trainer, self.lexicon or Lexicon.stored_in(self.corpus.arrays)
-        arrays, name = trainer.arrays() | lexicon.arrays, trainer.settings.vectors
+        trainer = self.trainer
         if not all(np.isfinite(rows.sum(dtype=float)) for rows in trainer.state.weights):
             raise trainer.diverged("some vectors are not finite")
-        meta = self._meta() | {
-            "tokenizer": self.corpus.meta["tokenizer"],
-            "matrix": name,
-            "reading": "log-odds",
-        }
-        if trainer.recipe.corrected:
-            arrays |= correction.fit(arrays[name], arrays["counts"])
-            meta["correction"] = correction.DESCRIPTION
-        save_model(output, lexicon.vocabulary, arrays, meta | {"scorer": "entail"})
+        model = StoredModel(output.path, self.lexicon or self.corpus.lexicon, trainer.trained())
+        if trainer.recipe.corrected and model.lexicon.counts is not None:
+            model.correction = fit_correction(model.vectors.matrix, model.lexicon.counts)
+        with output.draft() as draft:
+            model.add_to(draft)
 
 
 def _check_same(choices: dict[str, Any], stored: dict[str, Any], source: Path) -> None:
@@ -76,54 +80,45 @@ def _check_same(choices: dict[str, Any], stored: dict[str, Any], source: Path) -
 
 
 def _continued(
-    corpus: Corpus, choices: dict[str, Any], threads: int | None, kind: type[Trainer], base: Path
+    corpus: Corpus, choices: dict[str, Any], threads: int | None, setup: Setup, base: Path
 ) -> _Run:
-    model = StoredModel(base)
-    if model.imported:
+    model = StoredModel.stored_in(Folder(base, "model"))
+    if not model.trained:
         raise InputError(f"{base}: imported vectors cannot be trained further; name a model from w2h train")
-    old = model.meta["settings"]
+    old = model.trained.settings
     _check_same(choices, {name: old[name] for name in _INHERITED}, base)
     lexicon, rows = extended(model, corpus)
-    settings = resolve(Settings(**old | {"epochs": None} | choices), lexicon.arrays["counts"])
-    trainer = kind(corpus, settings, thread_count(threads), len(lexicon.arrays["counts"]))
-    for name in ("posterior", "evidence", "energy"):
-        for start in range(0, len(rows), ROWS_AT_ONCE):
-            block = slice(start, start + ROWS_AT_ONCE)
-            trainer.arrays()[name][rows[block]] = model.arrays[name][block]
+    assert lexicon.counts is not None
+    settings = resolve(replace(replace(Settings(**old), epochs=None), **choices), lexicon.counts)
+    trainer = setup(corpus, settings, thread_count(threads), len(lexicon))
+    trainer.inherit(model.trained, rows)
     return _Run(trainer, corpus, threads, lexicon)
 
 
-def _resumed(
-    corpus: Corpus, choices: dict[str, Any], threads: int | None, kind: type[Trainer], path: Path
-) -> _Run:
-    saved = Folder(path, "checkpoint")
-    with saved.reading():
-        stored, fingerprint, position = (
-            saved.meta[k] for k in ("settings", "corpus_fingerprint", "position")
-        )
-        lexicon, threads = (
-            Lexicon.stored_in(saved) if "counts" in saved else None,
-            threads or saved.meta["threads"],
-        )
+def _resumed(corpus: Corpus, choices: dict[str, Any], threads: int | None, setup: Setup, path: Path) -> _Run:
+    folder = Folder(path, "checkpoint")
+    with folder.reading():
+        saved, position = Trained(folder=folder), folder.meta["position"]
+        stored, fingerprint = saved.settings, saved.corpus_fingerprint
+        threads = threads or folder.meta["threads"]
+        lexicon = Lexicon.stored_in(folder, corpus.lexicon.tokenizer) or None
     if fingerprint != corpus.fingerprint:
         raise InputError(
             f"{corpus.path}: not the corpus that {path} was trained on; name that one with --corpus, "
             "or start again with --force"
         )
     _check_same(choices, stored, path)
-    trainer = kind(corpus, Settings(**stored), thread_count(threads), len(saved["counts"]) if lexicon else 0)
-    trainer.state.position = position
-    for name, array in trainer.arrays().items():
-        if name in saved:
-            array[:] = saved[name]
+    trainer = setup(corpus, Settings(**stored), thread_count(threads), len(lexicon or ()))
+    if position or lexicon:
+        trainer.inherit(saved, np.arange(len(saved.energy)))
+        trainer.state.losses[:], trainer.state.position = saved.losses, position
     return _Run(trainer, corpus, threads, lexicon)
 
 
 def _already_trained(out: Path, corpus: Corpus, choices: dict[str, Any]) -> bool:
-    meta = Folder(out, "model").meta if kind_of(out) == "model" else {}
-    return (
-        meta.get("corpus_fingerprint") == corpus.fingerprint and choices.items() <= meta["settings"].items()
-    )
+    done = type_of(out) == "model" and Trained.found_in(Folder(out, "model"))
+    same = done and done.corpus_fingerprint == corpus.fingerprint and choices.items() <= done.settings.items()
+    return bool(same)
 
 
 @contextmanager
@@ -164,14 +159,14 @@ def _work(run: _Run, model: Output, checkpoint: Output, every: float, progress: 
         report(None)
         while not trainer.finished:
             report(trainer.step())
-            # 0 goes on, 1 saves and goes on, and a signal's number saves and stops.
-            if order := trainer.agree(max(caught, default=int(leads and time.monotonic() >= due))):
+            number = trainer.agree(max(caught, default=0))
+            if number or trainer.agree(leads and time.monotonic() >= due):
                 trainer.settle()
                 if leads:
                     run.save_checkpoint(checkpoint)
                 trainer.wait()
-                if order > 1:
-                    raise Interrupted(f"stopped, and saved {checkpoint.path}; go on with --resume", order)
+                if number:
+                    raise Interrupted(f"stopped, and saved {checkpoint.path}; go on with --resume", number)
                 due = time.monotonic() + every
         trainer.settle()
         if leads:
@@ -186,50 +181,38 @@ def _work(run: _Run, model: Output, checkpoint: Output, every: float, progress: 
         raise Interrupted(f"stopped, and saved {model.path}; finish with --resume", number)
 
 
-def train(
-    corpus: Corpus,
-    out: Path,
-    choices: dict[str, Any],
-    *,
-    threads: int | None = None,
-    resume: bool = False,
-    base: Path | None = None,
-    force: bool = False,
-    checkpoint_every: float = CHECKPOINT_EVERY,
-    progress: Callback = silent,
-    kind: type[Trainer] = Trainer,
-) -> int | None:
+def train(corpus: Corpus, out: Path, choices: dict[str, Any], options: Options, setup: Setup) -> int | None:
     """Train a model into `out`. `choices` are the Settings that the user named. Returns the threads."""
     settings, path = Settings(**choices), checkpoint_path(out)
+    threads, resume, base, force, checkpoint_every, progress = options
     check_range("--checkpoint-every", checkpoint_every, 0.0)
     thread_count(threads)
     model, checkpoint = Output(out, "model"), Output(path, "checkpoint")
     with ExitStack() as stack:
-        if kind.leads():
+        if setup.leads():
             stack.enter_context(claim(path, "checkpoint", force=True))
-            if kind_of(path) and not (force or resume) and Folder(path, "checkpoint").meta["position"]:
+            if type_of(path) and not (force or resume) and Folder(path, "checkpoint").meta["position"]:
                 raise OutputError(f"{path}: an unfinished run; go on with --resume, or drop it with --force")
             stack.enter_context(claim(out, "model", force or resume))
-        kind.wait()
-        if resume and kind_of(path):
-            run = _resumed(corpus, choices, threads, kind, path)
+        setup.wait()
+        if resume and type_of(path):
+            run = _resumed(corpus, choices, threads, setup, path)
         elif resume:
             if _already_trained(out, corpus, choices):
                 return threads
             raise InputError(f"{path}: no checkpoint here; check --out, or train without --resume")
         else:
             if base:
-                run = _continued(corpus, choices, threads, kind, base)
+                run = _continued(corpus, choices, threads, setup, Path(base))
             else:
-                run = _Run(
-                    kind(corpus, resolve(settings, corpus.counts), thread_count(threads)), corpus, threads
-                )
-            if kind.leads():
+                settings = resolve(settings, corpus.counts)
+                run = _Run(setup(corpus, settings, thread_count(threads)), corpus, threads)
+            if setup.leads():
                 run.save_checkpoint(checkpoint)
         try:
             _work(run, model, checkpoint, checkpoint_every, progress)
         except DivergedError:
-            if kind.leads():
+            if setup.leads():
                 checkpoint.remove()
             raise
     return run.threads

@@ -1,0 +1,96 @@
+import pytest
+from helpers import build, write
+
+import w2h
+from w2h.corpus.mentions import MODIFIED, PROPER, unpack_pairs
+
+NOUNS = "cat dog mouse animal fox actor bird owl heart attack disease"
+PRIMER = [f"It is in the {noun}." for noun in NOUNS.split()] + ["It was found in the large cat."] * 40
+
+
+def mined(sentence, **options):
+    corpus = build([*PRIMER, sentence], patterns="en", **options)
+    found = corpus.lexicon.mined.mentions()
+    return {
+        (corpus.words[a], corpus.words[b]): flags for a, b, flags in zip(*found[:2], found.flags, strict=True)
+    }
+
+
+@pytest.mark.parametrize(
+    ("sentence", "pairs"),
+    [
+        ("Animals such as cats, dogs, and mice.", "cat>animal dog>animal mouse>animal"),
+        ("He likes such animals as the owl.", "owl>animal"),
+        ("Cats, dogs and other large animals.", "cat>animal dog>animal"),
+        ("The owl (Strix aluco) is a large bird found in woods.", "owl>bird"),
+        ("A cat is a kind of animal.", "cat>animal"),
+        ("Unlike other birds, the owl is in the dog.", "owl>bird"),
+        ("The **owl** is a {bird}.", "owl>bird"),
+        ("It is a cat.", ""),
+        ("The cat\nis a dog.", ""),
+        ("The cat. Is a dog?", ""),
+    ],
+)
+def test_patterns_give_lemmatised_pairs(sentence, pairs):
+    assert set(mined(sentence)) == {tuple(pair.split(">")) for pair in pairs.split()}
+
+
+def test_a_word_with_a_plural_of_its_own_is_no_plural():
+    corpus = build(["The opus, the opera, the operas; the person, the people, the peoples."], patterns="en")
+    lemmas = {
+        word: corpus.words[row] for word, row in zip(corpus.words, corpus.folder["lemmas"], strict=True)
+    }
+    assert [lemmas[word] for word in ("opera", "operas", "people", "peoples")] == ["opera"] * 2 + [
+        "person"
+    ] * 2
+
+
+def test_names_are_flagged_and_terms_kept_whole():
+    assert mined("Michael Fox is an actor.") == {("fox", "actor"): PROPER | MODIFIED}
+    assert set(mined("Diseases such as heart attacks.", terms=["heart attack"])) == {
+        ("heart attack", "disease")
+    }
+
+
+def test_lists_give_siblings():
+    corpus = build([*PRIMER, "With cats, dogs and mice."], patterns="en")
+    pairs = zip(*unpack_pairs(corpus.folder["siblings"][0]), strict=True)
+    assert {(corpus.words[a], corpus.words[b]) for a, b in pairs} == {("dog", "mouse"), ("cat", "dog")}
+
+
+@pytest.mark.parametrize("examples", [0, 3])
+def test_a_few_sentences_are_kept_as_written(examples):
+    sentences = [f"The Owl (no. {k}) is a bird, they say." for k in range(5)]
+    corpus = build(
+        [*PRIMER, *(f"Before it. {s} After it." for s in sentences)], patterns="en", examples=examples
+    )
+    assert corpus.folder["sentences"].tobytes().decode().splitlines() == sentences[:examples]
+    assert corpus.lexicon.mined.mentions().times.sum() == 5
+
+
+def test_another_languages_file():
+    file = write(
+        "de.toml", 'patterns = ["{hypernym} wie {hyponyms}"]\nconjunctions = "und"\nstop_words = "wie"'
+    )
+    corpus = build(["Tiere wie Hunde und Katzen."], patterns=file)
+    found = corpus.lexicon.mined.mentions()
+    assert [corpus.words[row] for row in [*found.hyponym, *found.hypernym]] == [
+        "hunde",
+        "katzen",
+        "tiere",
+        "tiere",
+    ]
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "patterns = [",
+        'patterns = ["{hyponym} is"]',
+        'pattern = ["x"]',
+        'language = "xx"\npatterns = ["{hyponym} x {hypernym}"]',
+    ],
+)
+def test_a_bad_pattern_file_is_refused(content):
+    with pytest.raises(w2h.InputError, match="bad.toml"):
+        build(["a b"], patterns=write("bad.toml", content))

@@ -1,0 +1,247 @@
+from functools import partial
+
+import naive
+import numpy as np
+import pytest
+from helpers import imported, refused, run, write
+from hypothesis import given
+from hypothesis import strategies as st
+from sklearn.base import clone
+from sklearn.exceptions import NotFittedError
+from sklearn.model_selection import cross_val_score
+
+import w2h
+from w2h import fit
+from w2h.evaluation.datasets import load_datasets
+from w2h.fitting import linear_map
+from w2h.fitting.labelled import known_examples
+from w2h.model.network import Network
+
+
+@pytest.fixture
+def planted():
+    """Vectors in which two dimensions tell general words from specific ones, against what ⧁ expects."""
+    rng = np.random.default_rng(0)
+    vectors = {f"w{k}": rng.normal(size=6) + np.array([2, 2, 0, 0, 0, 0]) * (k % 2) for k in range(1200)}
+    pairs = [
+        (f"w{k + flip}", f"w{k + 1 - flip}", 1 - flip) for k in range(0, 1200, 2) for flip in [k // 2 % 2]
+    ]
+    return imported(vectors), pairs
+
+
+def saved(pairs):
+    return write("pairs.tsv", "".join(f"{a}\t{b}\t{label}\n" for a, b, label in pairs))
+
+
+def accuracies(model, pairs):
+    report = model.evaluate(saved(pairs), mapped=True)
+    return report[report.metric == "accuracy"].set_index("scorer").value
+
+
+@given(st.lists(st.tuples(st.integers(0, 30), st.integers(0, 30)), min_size=10, max_size=60))
+def test_no_word_crosses_from_training_into_test(pairs):
+    numbered = linear_map.Examples(None, 0, np.array(pairs), np.arange(len(pairs)))
+    folds = list(linear_map.disjoint_splits(numbered, linear_map.contiguous_folds(len(pairs), 10)))
+    assert np.concatenate([test.labels for _, test in folds]).tolist() == list(range(len(pairs)))
+    for train, test in folds:
+        tested = set(test.pairs.flat)
+        assert train.labels.tolist() == [k for k, pair in enumerate(pairs) if tested.isdisjoint(pair)]
+
+
+def test_cross_validation_scores_no_word_that_it_learnt_from_in_any_spelling(model, world, monkeypatch):
+    plurals = np.flatnonzero(model.lexicon.lemmas != np.arange(len(model)))[:8]
+    kinds = [model.words[row] for row in (*plurals, *model.lexicon.lemmas[plurals])]
+    members = sorted({pair[0] for pair in world.pairs() if pair[0] in model} - set(kinds))[:20]
+    pairs = [
+        (members[k % 20].upper() if k < 20 else members[k % 20], kinds[k % 16], k % 2) for k in range(40)
+    ]
+    learnt, scored = [], []
+
+    def learn(examples):
+        learnt.append({vector.tobytes() for vector in examples.inputs[examples.pairs.ravel()]})
+        return np.zeros(len(examples.inputs))
+
+    def mapped_scores(network, inputs, pairs):
+        scored.append({vector.tobytes() for vector in inputs[pairs.ravel()]})
+        return np.zeros(len(pairs))
+
+    monkeypatch.setattr(linear_map, "fit_map", learn)
+    monkeypatch.setattr(linear_map, "hypernym_only_scores", learn)
+    monkeypatch.setattr(linear_map, "mapped_scores", mapped_scores)
+    model.evaluate(saved(pairs), mapped=True)
+    assert len(learnt) == 2 * 10 and all(learnt) and len(set().union(*scored)) == 8 + 20
+    assert all(train.isdisjoint(test) for train, test in zip(learnt, scored, strict=True))
+
+
+def test_the_map_sees_a_word_pooled_with_its_plural_unless_raw(model):
+    rows = np.array([model.lexicon.index[word] for word in ("bird", "birds")])
+    counts, vectors = model.counts[rows], model.stored.vectors_at(rows).astype(float)
+    cosines = [
+        np.corrcoef(model.arrays["posterior"][row], model.arrays["evidence"][row])[0, 1] for row in rows
+    ]
+    expected = [*np.average(np.c_[vectors, cosines], 0, counts**0.5), np.log(counts.sum()), np.log(counts[0])]
+    np.testing.assert_allclose(
+        model.stored.map_inputs(model.lexicon.lemmas[rows], False), [expected] * 2, rtol=1e-5, atol=1e-6
+    )
+    assert (model.stored.map_inputs(rows[:1], True) == model.stored.vectors.matrix[rows[0]]).all()
+
+
+@pytest.mark.parametrize("raw", [False, True])
+def test_a_saved_map_scores_as_it_did_when_fitted_however_it_is_opened(model, labelled, raw):
+    source, (dataset,) = w2h.load(model.path, raw), load_datasets(labelled)
+    examples, _ = known_examples(source.stored, dataset.name, dataset.pairs)
+    expected = linear_map.mapped_scores(linear_map.fit_map(examples), examples.inputs, examples.pairs)
+    w2h.fit_map(labelled, "mapped", source)
+    for opened in (w2h.load("mapped"), w2h.load("mapped", raw=True)):
+        scores = opened.score(dataset.pairs.hyponyms, dataset.pairs.hypernyms)
+        np.testing.assert_allclose(scores[~np.isnan(scores)], expected, rtol=1e-4)
+        assert np.isnan(opened.score("no such", "words here"))
+
+
+def test_the_map_learns_what_the_hypernym_alone_cannot_tell():
+    rng = np.random.default_rng(0)
+    topics = rng.normal(size=(400, 20))
+    vectors = {
+        f"{role}{k}": topic + rng.normal(size=20) / 2 for role in "ab" for k, topic in enumerate(topics)
+    }
+    pairs = [(f"a{k}", f"b{k ^ wrong}", 1 - wrong) for k in range(400) for wrong in (0, 1)]
+    found = accuracies(imported(vectors), pairs)
+    assert found["mapped"] > 0.9 and found["hypernym-only"] == pytest.approx(0.5)
+
+
+def test_the_map_learns(planted):
+    found = accuracies(*planted)
+    assert found["entail"] < 0.3 and found["mapped"] > 0.8 and found["hypernym-only"] > 0.8
+
+
+def test_shuffled_labels_give_chance_though_the_map_could_learn_them_by_heart():
+    rng = np.random.default_rng(0)
+    model = imported({f"w{k}": rng.normal(size=200) for k in range(400)})
+    labels = rng.permuted(np.tile([0, 1], (10, 10)), axis=1).ravel()
+    pairs = [(f"w{k}", f"w{200 + k}", label) for k, label in enumerate(labels)]
+    assert accuracies(model, pairs).between(0.4, 0.6).all()
+    report = w2h.fit_map(saved(pairs), "mapped", model).evaluate(saved(pairs), ["mapped"])
+    assert report.value[0] > 0.8 and "fitted on 200 of these pairs" in report.note[0]
+
+
+@pytest.mark.parametrize("best", [0, 2])
+def test_inner_folds_choose_the_stage(monkeypatch, best):
+    labels = np.arange(30) % 2 == 0
+    examples = linear_map.Examples(np.zeros((60, 1)), 1, np.arange(60).reshape(30, 2), labels)
+    monkeypatch.setattr(linear_map, "_stages", lambda examples: iter(range(4)))
+    monkeypatch.setattr(
+        linear_map, "mapped_scores", lambda stage, _, pairs: labels[pairs[:, 0] // 2] == (stage == best)
+    )
+    assert linear_map.fit_map(examples) == best
+
+
+def test_maps_are_compared_in_pairs_and_a_thin_model_stops_no_other(planted):
+    model, pairs = planted
+    rng = np.random.default_rng(1)
+    noise = imported({word: rng.normal(size=6) for word in model.words[:-50]}, "noise")
+    thin = imported({"w0": [1, 2], "w1": [2, 1]}, "thin")
+    found = w2h.compare([model, noise, thin], saved(pairs), mapped=True)
+    rows = found.report[found.report.scorer == "mapped"].drop_duplicates("model").set_index("model")
+    assert rows.difference["noise"] < -0.25 and rows.p_value["noise"] < 0.01
+    assert "needs some of each" in rows.note["thin"]
+    held_out = found.scores.groupby("model")["mapped, held out"].count()
+    assert held_out.to_dict() == {"imported": 600, "noise": 575, "thin": 0}
+
+
+def test_a_file_sorted_by_label_is_refused(planted):
+    model, pairs = planted
+    assert "not by label" in refused(
+        "evaluate", "--map", "--model", model.path, "--dataset", saved(sorted(pairs, key=lambda p: p[2]))
+    )
+
+
+def test_fit_map_saves_a_model_that_scores_with_it(planted):
+    model, pairs = planted
+    said = run(
+        "fit-map", saved([*pairs[:400], ("x", "w1", 1)]), "--model", model.path, "--out", "mapped"
+    ).stderr
+    assert "400 known pairs of 401" in said and "unknown words: x\n" in said
+    mapped = w2h.load("mapped")
+    assert mapped.scorers == ["mapped", "entail"]
+    assert mapped.evaluate(saved(pairs[400:])).value[0] > 0.8
+    assert int(mapped.hypernyms("w0", 1)[0].word[1:]) % 2
+
+
+@pytest.mark.filterwarnings("ignore:A column-vector y")
+def test_the_estimator_works_with_scikit_learn(planted):
+    model, pairs = planted
+    words, labels = [pair[:2] for pair in pairs], ["yes" if pair[2] else "no" for pair in pairs]
+    estimator = clone(w2h.HyponymyClassifier(model))
+    assert cross_val_score(estimator, words, labels, cv=3).mean() > 0.8
+    assert estimator.fit(words, np.array(labels)[:, None]).predict([("unknown", "w1")]).tolist() == ["no"]
+
+
+def test_the_estimator_never_guesses_which_class_is_positive(planted):
+    model, pairs = planted
+    words, labels = [pair[:2] for pair in pairs], ["hyper" if pair[2] else "other" for pair in pairs]
+    with pytest.raises(w2h.InputError, match="pos_label"):
+        w2h.HyponymyClassifier(model).fit(words, labels)
+    with pytest.raises(NotFittedError):
+        w2h.HyponymyClassifier(model).predict(words)
+    estimator = w2h.HyponymyClassifier(model, pos_label="hyper").fit(words, labels)
+    assert estimator.score(words, labels) > 0.8 and estimator.predict([("x", "w1")]).tolist() == ["other"]
+
+
+def test_training_on_says_that_it_drops_the_map(model, corpus, labelled):
+    w2h.fit_map(labelled, "mapped", model)
+    options = ["--corpus", corpus.path, "--epochs", 1, "--no-fit", "--out", "more"]
+    assert "run fit-map again" in run("train", "--from", "mapped", *options).stderr
+    assert w2h.load("more").scorers == ["entail"]
+
+
+def cross_entropy(logit, label):
+    return np.logaddexp(0, -logit if label else logit)
+
+
+def test_the_supervised_loss_is_that_of_the_saved_layer_and_its_gradient_matches_finite_differences():
+    rng = np.random.default_rng(0)
+    examples = linear_map.Examples(rng.normal(size=(5, 4)), 3, rng.integers(5, size=(9, 2)), np.arange(9) < 3)
+    change = rng.normal(size=5 * linear_map.FREE + 3) / 10
+
+    def loss(change):
+        mapped = Network([linear_map.as_layer(change, 3)])(examples.inputs)
+        scores = np.array([naive.entails(mapped[a], mapped[b]) for a, b in examples.pairs])
+        odds = linear_map.SHARPNESS * (scores - scores.mean()) + change[-1]
+        squares = (change[:-3] ** 2).sum() + linear_map.HOLD * (change[-3:] ** 2).sum()
+        return (sum(map(cross_entropy, odds, examples.labels)) + 2 * squares / 2) / 9
+
+    found, gradient = linear_map.objective(change, examples, 2)
+    assert found == pytest.approx(loss(change))
+    np.testing.assert_allclose(gradient, naive.finite_differences(loss, change), atol=1e-6)
+
+
+def test_the_networks_gradients_match_finite_differences():
+    rng = np.random.default_rng(0)
+    inputs, slope, layers = (
+        rng.normal(size=(5, 3)),
+        rng.normal(size=(5, 2)),
+        [rng.normal(size=(4, 6)), rng.normal(size=(7, 2))],
+    )
+    network = Network(layers)
+
+    def loss(k, layer):
+        return (slope * Network([*layers[:k], layer, *layers[k + 1 :]])(inputs)).sum()
+
+    for k, found in enumerate(network.gradients(network.activations(inputs), slope)):
+        np.testing.assert_allclose(found, naive.finite_differences(partial(loss, k), layers[k]), atol=1e-6)
+
+
+def test_the_label_free_gradient_matches_finite_differences():
+    rng = np.random.default_rng(0)
+    mapped, weights = rng.normal(size=(6, 3)), rng.random((2, 6))
+
+    def loss(rows):
+        def one(lower, upper, label):
+            return cross_entropy(naive.entails(rows[lower], rows[upper]) + 3 / 12, label)
+
+        forward = sum(weights[i, j] * one(2 + i, j, i == j) for i, j in np.ndindex(2, 6))
+        return forward + sum(fit._REVERSED / 2 * one(i, 2 + i, False) for i in range(2))
+
+    np.testing.assert_allclose(
+        fit.output_slope(mapped, weights), naive.finite_differences(loss, mapped), atol=1e-6
+    )

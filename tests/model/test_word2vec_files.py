@@ -1,0 +1,143 @@
+import gzip
+import struct
+from pathlib import Path
+
+import numpy as np
+import pytest
+from helpers import imported, run, write
+from hypothesis import given
+from hypothesis import strategies as st
+from hypothesis.extra.numpy import arrays
+
+import w2h
+
+WORDS = ["cat", "Café", "007"]
+VALUES = np.array([[0.5, -1.25, 3], [1e-3, 2, -0.1], [7, 8, 9]], np.float32)
+GLOVE = "".join(f"{word} {' '.join(map(str, row))}\n" for word, row in zip(WORDS, VALUES, strict=True))
+
+
+def binary(end):
+    return b"3 3\n" + b"".join(
+        w.encode() + b" " + row.tobytes() + end for w, row in zip(WORDS, VALUES, strict=True)
+    )
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        GLOVE,
+        "3 3\n" + GLOVE,
+        "3 3\r\n" + GLOVE.replace("\n", " \r\n"),
+        GLOVE.replace(" ", "\t"),
+        "".join(line.replace(" ", "\t", 1) + " \n" for line in GLOVE.splitlines()),
+        "\ufeff" + GLOVE.rstrip(),
+        binary(b""),
+        binary(b"\n"),
+    ],
+)
+@pytest.mark.parametrize("packed", [False, True])
+def test_every_form_gives_the_same_vectors(content, packed):
+    path = write("vectors", content)
+    model = w2h.import_vectors(
+        write("vectors.gz", gzip.compress(path.read_bytes())) if packed else path, "model"
+    )
+    assert (
+        model.words == WORDS and np.array_equal(model.stored.vectors.matrix, VALUES) and model.counts is None
+    )
+    assert model.lexicon.row("Cafe\u0301") == 1
+
+
+@pytest.mark.parametrize(
+    ("content", "reason"),
+    [
+        ("4 3\n" + GLOVE, "3 vectors, where 4"),
+        (binary(b"\n")[:-5], "cut off"),
+        (GLOVE[:-6], "line 3: not a word and 3 numbers"),
+        (GLOVE + "dog 1 2 3 4\n", "line 4"),
+        ("2 4\na 1 2 3\nb 1 2 3\n", "line 2"),
+        (GLOVE + "dog 1 nan 3\n", "'dog' holds NaN"),
+        (struct.pack("<ii", 793712314, 12), "fastText .bin"),
+        (b"PK\x03\x04 1 2", "unzip it"),
+        (b"\x80\x04 1 2", "save_word2vec_format"),
+        ("just some words\n", "not a vector file"),
+        ("", "not a vector file"),
+        ("5 99999\n", "4,096 dimensions"),
+    ],
+)
+def test_a_bad_file_is_refused(content, reason):
+    with pytest.raises(w2h.InputError, match=f"vectors.*{reason}"):
+        w2h.import_vectors(write("vectors", content), "model")
+    assert not Path("model").exists()
+
+
+def test_a_word_with_spaces_and_a_repeated_word():
+    model = w2h.import_vectors(write("vectors", GLOVE + ". . . 1 2 3\ncat 0 0 0\n"), "model")
+    assert model.words == [*WORDS, ". . ."] and np.array_equal(model.stored.vectors.matrix[:3], VALUES)
+
+
+@pytest.mark.parametrize("first", ["new york", "york"])
+def test_words_keep_the_blanks_that_gensim_lets_them_hold(first):
+    words = [first, "a", "a\r", "a\tb", "\f", "\xa0"]
+    lines = "".join(f"{word} {k} 0.5\n" for k, word in enumerate(words))
+    model = w2h.import_vectors(write("vectors", f"{len(words)} 2\n{lines}"), "model")
+    assert model.words == words and model.stored.vectors.matrix[:, 0].tolist() == list(range(len(words)))
+
+
+@pytest.mark.parametrize(
+    ("reading", "expected"), [("ud", [0, 1, -2, -3]), ("dup", [1, 2, -1, -2]), ("log-odds", [1, 2])]
+)
+def test_readings(reading, expected):
+    assert imported({"cat": [1, 2]}, reading=reading).vectors(["Cat"]).tolist() == [expected]
+
+
+@given(
+    st.data(),
+    st.lists(st.text('aé猫1_"#', min_size=1), min_size=1, max_size=5, unique=True),
+    st.integers(2, 6),
+)
+def test_vectors_survive_round_trips(data, words, dim):
+    values = data.draw(
+        arrays(
+            np.float32, (len(words), dim), elements=st.floats(width=32, allow_nan=False, allow_infinity=False)
+        )
+    )
+    lines = (" ".join([word, *map(repr, row.tolist())]) for word, row in zip(words, values, strict=True))
+    model = w2h.import_vectors(write("vectors", "\n".join(lines)), "model", force=True)
+    for form in ("word2vec", "word2vec-binary"):
+        model.export("vectors", form, force=True)
+        model = w2h.import_vectors("vectors", form, force=True)
+        assert model.words == words and np.array_equal(model.stored.vectors.matrix, values)
+
+
+@pytest.mark.parametrize("form", ["word2vec", "word2vec-binary"])
+def test_gensim_reads_our_files_and_we_read_its(model, form):
+    gensim, packed = pytest.importorskip("gensim"), form.endswith("binary")
+    run("export", "--model", model.path, "--format", form, "--out", "ours")
+    loaded = gensim.models.KeyedVectors.load_word2vec_format("ours", binary=packed)
+    assert np.array_equal(loaded.vectors, model.vectors())
+    assert np.array_equal(loaded["guide_dog"], model.vectors("guide dog")[0])
+    loaded.save_word2vec_format("theirs", binary=packed)
+    run("import-vectors", "theirs", "--out", "back", "--reading", "log-odds")
+    back = w2h.load("back")
+    assert back.words == loaded.index_to_key and np.array_equal(back.stored.vectors.matrix, loaded.vectors)
+    assert back.score("guide dog", "animal") == pytest.approx(model.score("guide dog", "animal", "entail"))
+    assert [match.word for match in back.similar("cat", 3)] == [
+        word for word, _ in loaded.most_similar("cat", topn=3)
+    ]
+
+
+def test_the_name_of_an_export_chooses_its_form():
+    model = imported({"cat": [1, 2]})
+    run("export", "--model", model.path, "--out", "a.bin")
+    run("export", "--model", model.path, "--out", "b.bin", "--format", "word2vec")
+    assert Path("a.bin").read_bytes() == b"1 2\ncat " + struct.pack("<2f", 1, 2) + b"\n"
+    assert Path("b.bin").read_text() == "1 2\ncat 1 2\n"
+
+
+def test_commands_say_what_imported_vectors_cannot_do():
+    model = ["--model", imported({"cat": [1, 2], "animal": [0, 1], "dog": [2, 1]}).path]
+    ranked = run("abstractness", *model, "--dataset", write("bare.tsv", "cat\tanimal"))
+    assert ranked.stdout.split()[4:8:2] == ["animal", "cat"] and "no counts" in ranked.stderr
+    assert "poor at finding" in run("hypernyms", "cat", *model).stderr
+    pairs = write("pairs.tsv", "cat\tanimal\t1\nanimal\tdog\t0")
+    assert "no table of errors" in run("evaluate", *model, "--dataset", pairs, "--errors").stderr

@@ -1,0 +1,1 @@
+"""The Python interface. Heavy modules are imported where they are used, so that a query starts fast."""

@@ -1,0 +1,133 @@
+"""The stages that make a model, as functions."""
+
+from inspect import signature
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+from w2h.api.model import Model, Source, opened
+from w2h.corpus.stored import Corpus
+from w2h.errors import InputError, SettingsError
+from w2h.files.documents import StrPath
+from w2h.files.folders import claim
+from w2h.model import word2vec_files
+from w2h.settings import CHECKPOINT_EVERY, CORPUS, MODEL, Callback, Settings, silent, thread_count
+
+
+def train_model(
+    corpus: StrPath | Corpus = CORPUS,
+    out: StrPath = MODEL,
+    *,
+    arch: str | None = None,
+    vectors: str | None = None,
+    recipe: str | None = None,
+    dim: int | None = None,
+    window: int | None = None,
+    negative: int | None = None,
+    sample: float | None = None,
+    epochs: int | None = None,
+    alpha: float | None = None,
+    seed: int | None = None,
+    threads: int | None = None,
+    fit: bool = True,
+    resume: bool = False,
+    base: StrPath | None = None,
+    checkpoint_every: float = CHECKPOINT_EVERY,
+    mpi: bool = False,
+    force: bool = False,
+    progress: Callback = silent,
+) -> Model:
+    """Train on a corpus folder, then fit the scorers. `base` is a model to continue.
+
+    A setting left as None comes from the checkpoint, from `base`, or else from `Settings`.
+    """
+    given: dict[str, Any] = {"arch": arch, "vectors": vectors, "recipe": recipe, "dim": dim, "seed": seed}
+    given |= {"window": window, "negative": negative, "sample": sample, "epochs": epochs, "alpha": alpha}
+    choices = {name: value for name, value in given.items() if value is not None}
+    from w2h.train import Options, train
+    from w2h.training.trainer import Trainer
+
+    setup = Trainer
+    if mpi:
+        from w2h.training.mpi import ClusterTrainer
+
+        setup = ClusterTrainer
+    with setup.running():
+        progress = progress if setup.leads() else silent
+        corpus = corpus if isinstance(corpus, Corpus) else Corpus(corpus)
+        options = Options(threads, resume, base, force, checkpoint_every, progress)
+        threads = train(corpus, Path(out), choices, options, setup)
+        if fit and setup.leads():
+            fit_model(out, threads=threads, progress=progress)
+        setup.wait()
+    return Model(out)
+
+
+def train_text(texts: Any, out: StrPath = MODEL, *, progress: Callback = silent, **options: Any) -> Model:
+    """`build_vocab` and `train_model` in one call, with the options of both. No corpus is kept."""
+    from w2h.vocab import build_vocab
+
+    reading, training = (
+        {k: v for k, v in options.items() if k in signature(f).parameters} for f in (build_vocab, train_model)
+    )
+    if strange := set(options) - set(reading) - set(training):
+        raise SettingsError(f"{min(strange)} is an option of neither build_vocab nor train_model")
+    # Refuse what can be refused now: a generator cannot be read again.
+    Settings(**{name: options[name] for name in vars(Settings()) if options.get(name) is not None})
+    with claim(Path(out), "model", bool(options.get("force") or options.get("resume"))):
+        pass
+    with TemporaryDirectory("", ".corpus-", Path(out).resolve().parent, ignore_cleanup_errors=True) as folder:
+        corpus = build_vocab(texts, Path(folder, "corpus"), progress=progress, **reading)
+        return train_model(corpus, out, progress=progress, **training)
+
+
+def fit_model(
+    model: Source = MODEL,
+    out: StrPath | None = None,
+    *,
+    threads: int | None = None,
+    seed: int | None = None,
+    force: bool = False,
+    progress: Callback = silent,
+) -> Model:
+    """Fit `patterns` and `combined` from the model's mined mentions, in place unless `out` is given."""
+    from w2h.fit import fit
+
+    path = Path(model.path if isinstance(model, Model) else model)
+    Settings(seed=seed or 0)
+    with claim(Path(out or path), "model", force or out is None) as output, output.draft() as draft:
+        stored = Model(path).stored
+        if not stored.trained:
+            raise InputError(
+                f"{path}: imported vectors have no mined pairs; to use labelled ones, run w2h fit-map"
+            )
+        seed = stored.trained.settings["seed"] if seed is None else seed
+        fit(stored, thread_count(threads), seed, progress).add_to(draft)
+    return Model(output.path)
+
+
+def fit_map(
+    pairs: StrPath,
+    out: StrPath,
+    model: Source = MODEL,
+    *,
+    encoding: str | None = None,
+    force: bool = False,
+) -> Model:
+    """Fit the paper's linear map on a file of labelled pairs, and save a model whose default scorer it is."""
+    from w2h.evaluation.datasets import load_datasets
+    from w2h.fitting.labelled import with_linear_map
+
+    dataset, *more = load_datasets(pairs, encoding, companions=False)
+    if more:
+        raise InputError(f"{pairs}: names {1 + len(more)} sets; give one file or benchmark")
+    stored = opened(model).stored
+    with claim(Path(out), "model", force) as output, output.draft() as draft:
+        with_linear_map(stored, dataset.name, dataset.pairs).add_to(draft)
+    return Model(out)
+
+
+def import_vectors(path: StrPath, out: StrPath, reading: str = "ud", *, force: bool = False) -> Model:
+    """Make a model of word2vec, GloVe or fastText .vec vectors."""
+    word2vec_files.import_vectors(path, Path(out), reading, force)
+    return Model(out)

@@ -1,0 +1,1 @@
+"""The `w2h` command, a thin layer on the Python interface."""

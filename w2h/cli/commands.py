@@ -1,0 +1,310 @@
+"""The commands that make and measure models."""
+
+import json
+import sys
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+from typer import Argument, Option
+
+import w2h
+from w2h import settings
+from w2h.cli import console, queries
+from w2h.cli.console import emit, emit_json, progress_bar, say, some
+from w2h.cli.options import CorpusPath, Datasets, Encoding, Force, Json, ModelPath, OutFolder, Raw, Threads
+from w2h.report.tables import fact_rows
+from w2h.settings import CORPUS, MODEL, REPORTS, Settings
+
+app = typer.Typer(
+    help="Learn which words are kinds of which from raw text. Start with: w2h demo",
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
+)
+
+
+def _setting(name: str, text: str) -> Any:
+    return Option(help=f"{text}  [default: {getattr(Settings, name)}]")
+
+
+def _describe_fit(model: "w2h.Model") -> None:
+    if "combined" not in model.scorers:
+        pairs = model.lexicon.mined_pairs
+        say(f"The corpus gave too few pattern pairs ({pairs:,}) to fit the combined scorer.")
+    say(f"Wrote {model.path}: {len(model):,} words. Its default scorer is {model.scorers[0]}.")
+
+
+@app.callback(invoke_without_command=True)
+def _root(
+    context: typer.Context, version: Annotated[bool, Option("--version", help="Show the version.")] = False
+) -> None:
+    if version or not context.invoked_subcommand:
+        emit(f"w2h {w2h.__version__}" if version else context.get_help())
+        raise typer.Exit
+
+
+@app.command()
+def demo(out: OutFolder = Path("w2h-out", "demo")) -> None:
+    """Run every stage on generated text, offline."""
+    from w2h.cli.demo import run_demo
+
+    run_demo(out)
+
+
+@app.command()
+def build_vocab(
+    corpus: Annotated[
+        list[Path],
+        Argument(help="Text or JSON Lines files, plain or compressed; folders; or - for standard input."),
+    ],
+    out: OutFolder = CORPUS,
+    min_count: Annotated[int, Option(help="Drop rarer words.")] = settings.MIN_COUNT,
+    max_vocab: Annotated[int | None, Option(help="Keep only this many of the most frequent words.")] = None,
+    tokenizer: Annotated[
+        str, Option(help="words, or whitespace for text that is already tokenised.")
+    ] = "words",
+    terms: Annotated[Path | None, Option(help="A file of terms to keep as units, however rare.")] = None,
+    phrases: Annotated[bool, Option("--phrases", help="Find collocations and keep them as units.")] = False,
+    patterns: Annotated[str, Option(help="en, another language's pattern file, or none.")] = "en",
+    examples: Annotated[int, Option(help="Sentences to keep for each mined pair.")] = settings.EXAMPLES,
+    encoding: Encoding = None,
+    text_field: Annotated[str, Option(help="The field that holds the text in JSON Lines.")] = "text",
+    unwrap: Annotated[
+        bool, Option("--unwrap", help="Join hard-wrapped lines; a blank line ends a paragraph.")
+    ] = False,
+    threads: Threads = None,
+    force: Force = False,
+) -> None:
+    """Count, encode and mine a corpus."""
+    with progress_bar() as progress:
+        built = w2h.build_vocab(
+            corpus,
+            out,
+            min_count=min_count,
+            max_vocab=max_vocab,
+            tokenizer=tokenizer,
+            terms=terms,
+            phrases=phrases,
+            patterns=patterns,
+            examples=examples,
+            encoding=encoding,
+            text_field=text_field,
+            unwrap=unwrap,
+            threads=threads,
+            force=force,
+            progress=progress,
+        )
+    size = f"{built.counts.sum():,} tokens of {len(built.counts):,} words"
+    say(f"Wrote {out}: {size}, and {built.lexicon.mined_pairs:,} pattern pairs.")
+    if skipped := built.folder.meta["too_long"]:
+        say(f"Skipped {skipped:,} tokens that were too long to be words.")
+    if absent := built.folder.meta["absent_terms"]:
+        say(f"{len(absent):,} terms never occur, and get no vector: {some(absent)}")
+
+
+@app.command()
+def train(
+    corpus: CorpusPath = CORPUS,
+    out: OutFolder = MODEL,
+    arch: Annotated[str | None, _setting("arch", "skipgram or cbow.")] = None,
+    vectors: Annotated[str | None, _setting("vectors", "posterior or evidence.")] = None,
+    recipe: Annotated[
+        str | None, _setting("recipe", "default, or paper for word2vec's schedule to the letter.")
+    ] = None,
+    dim: Annotated[int | None, _setting("dim", "Dimensions.")] = None,
+    window: Annotated[int | None, _setting("window", "The largest distance to a context word.")] = None,
+    negative: Annotated[int | None, _setting("negative", "Negatives for each pair.")] = None,
+    sample: Annotated[
+        float | None, Option(help="The subsampling threshold; 0 for none.  [default: the recipe's]")
+    ] = None,
+    epochs: Annotated[int | None, Option(help="[default: by the corpus's size]")] = None,
+    alpha: Annotated[float | None, Option(help="The starting rate.  [default: the recipe's]")] = None,
+    seed: Annotated[int | None, _setting("seed", "On one thread, a seed gives the same bytes.")] = None,
+    threads: Threads = None,
+    fit: Annotated[bool, Option(help="Run `w2h fit` afterwards.")] = True,
+    resume: Annotated[bool, Option("--resume", help="Go on from the output's checkpoint.")] = False,
+    base: Annotated[Path | None, Option("--from", help="A model to continue on this corpus.")] = None,
+    checkpoint_every: Annotated[
+        float, Option(help="Seconds between checkpoints.")
+    ] = settings.CHECKPOINT_EVERY,
+    mpi: Annotated[bool, Option("--mpi", help="Share the work among the ranks of mpiexec.")] = False,
+    force: Force = False,
+) -> None:
+    """Train entailment vectors, then fit the scorers."""
+    had_map = base and not resume and "mapped" in w2h.load(base).scorers
+    if mpi:
+        from w2h.training.mpi import ClusterTrainer
+    try:
+        with progress_bar() as progress:
+            model = w2h.train_model(
+                corpus,
+                out,
+                arch=arch,
+                vectors=vectors,
+                recipe=recipe,
+                dim=dim,
+                window=window,
+                negative=negative,
+                sample=sample,
+                epochs=epochs,
+                alpha=alpha,
+                seed=seed,
+                threads=threads,
+                fit=fit,
+                resume=resume,
+                base=base,
+                checkpoint_every=checkpoint_every,
+                mpi=mpi,
+                force=force,
+                progress=progress,
+            )
+    except w2h.Interrupted as stop:
+        if not mpi or ClusterTrainer.leads():
+            say(f"w2h: {stop}")
+        raise typer.Exit(128 + stop.signal) from stop
+    if not mpi or ClusterTrainer.leads():
+        _describe_fit(model) if fit else say(f"Wrote {out}: {len(model):,} words.")
+        if had_map:
+            say(f"The map of {base} does not fit the new vectors; run fit-map again.")
+
+
+@app.command()
+def fit(
+    model: ModelPath = MODEL,
+    out: Annotated[Path | None, Option(help="Write a new model here, and leave this one.")] = None,
+    seed: Annotated[int | None, Option(help="[default: the model's]")] = None,
+    threads: Threads = None,
+    force: Force = False,
+) -> None:
+    """Fit the patterns and combined scorers from the mined pairs."""
+    with progress_bar() as progress:
+        fitted = w2h.fit_model(model, out, seed=seed, threads=threads, force=force, progress=progress)
+    _describe_fit(fitted)
+
+
+@app.command()
+def evaluate(
+    dataset: Datasets = None,
+    more: Annotated[list[str] | None, Argument(hidden=True, metavar="")] = None,
+    model: Annotated[
+        list[Path] | None, Option(help=f"Repeat it to compare models.  [default: {MODEL}]")
+    ] = None,
+    out: Annotated[Path, Option(help="The folder for the CSV files.")] = REPORTS,
+    scorer: Annotated[list[str] | None, Option(help="Repeatable.  [default: all that the model has]")] = None,
+    mapped: Annotated[bool, Option("--map", help="Also cross-validate the paper's linear map.")] = False,
+    errors: Annotated[
+        bool, Option("--errors", help="Also print the errors by count band and relation.")
+    ] = False,
+    raw: Raw = False,
+    encoding: Encoding = None,
+    as_json: Json = False,
+) -> None:
+    """Score models on benchmarks, or on your own labelled pairs."""
+    if not dataset:
+        raise w2h.SettingsError("name a benchmark or a file with --dataset; `w2h datasets` lists them")
+    folders = [Path(name) for name in more or [] if model and Path(name, "model.json").exists()]
+    dataset += [name for name in more or [] if Path(name) not in folders]  # `--dataset A B --model C D`
+    models = [w2h.load(path, raw) for path in (model or [MODEL]) + folders]
+    found = w2h.compare(models, dataset, scorers=scorer or (), mapped=mapped, encoding=encoding)
+    if as_json:
+        report, rates = (json.loads(part.to_json(orient="records")) for part in (found.report, found.errors))
+        emit_json({"report": report, "errors": rates} if errors else report)
+    else:
+        emit(console.format_report(found.report))
+        if errors and len(found.errors):
+            emit(f"\n{console.format_errors(found.errors)}")
+    found.write(out)
+    if errors and not len(found.errors):
+        say("There is no table of errors: it needs both classes, and a model's counts or a file's relations.")
+    rated = ", the errors by count band and relation," * bool(len(found.errors))
+    say(f"The report{rated} and each pair's scores are in {out}.")
+
+
+@app.command()
+def import_vectors(
+    file: Annotated[
+        Path, Argument(help="word2vec text or binary, GloVe or fastText .vec; plain or compressed.")
+    ],
+    out: OutFolder,
+    reading: Annotated[
+        str, Option(help="How to read them as entailment vectors: ud, dup or log-odds.")
+    ] = "ud",
+    force: Force = False,
+) -> None:
+    """Make a model of another tool's vectors."""
+    say(f"Wrote {out}: {len(w2h.import_vectors(file, out, reading, force=force)):,} words.")
+
+
+@app.command()
+def fit_map(
+    pairs: Annotated[str, Argument(help="A file of pairs labelled yes or no, or a benchmark.")],
+    out: OutFolder,
+    model: ModelPath = MODEL,
+    raw: Raw = False,
+    encoding: Encoding = None,
+    force: Force = False,
+) -> None:
+    """Fit the paper's linear map on your labelled pairs."""
+    fitted = w2h.fit_map(pairs, out, w2h.load(model, raw), encoding=encoding, force=force).arrays.meta["map"]
+    known = f"{fitted['known']:,} known pairs of {fitted['total']:,}"
+    say(f"Wrote {out}, fitted on the {known}. Its default scorer is mapped.")
+    if fitted["unknown"]:
+        say(f"Among the unknown words: {', '.join(fitted['unknown'])}")
+
+
+@app.command()
+def export(
+    model: ModelPath = MODEL,
+    out: Annotated[Path | None, Option(help="[default: w2h-out/vectors.txt, or .bin]")] = None,
+    form: Annotated[
+        str | None, Option("--format", help="word2vec or word2vec-binary.  [default: binary for a .bin file]")
+    ] = None,
+    raw: Raw = False,
+    force: Force = False,
+) -> None:
+    """Write the vectors in a form that gensim loads."""
+    out = out or Path("w2h-out", "vectors.bin" if form == "word2vec-binary" else "vectors.txt")
+    opened = w2h.load(model, raw)
+    opened.export(out, form, force)
+    say(f"Wrote {out}." + " These are the vectors before the map." * ("mapped" in opened.scorers))
+
+
+@app.command()
+def info(
+    folder: Annotated[Path | None, Argument(help=f"A corpus folder or a model.  [default: {MODEL}]")] = None,
+    named: Annotated[Path | None, Option("--model", "--corpus", help="The same, as an option.")] = None,
+    as_json: Json = False,
+) -> None:
+    """Describe a corpus folder or a model."""
+    facts = w2h.info(folder or named or (CORPUS if CORPUS.exists() and not MODEL.exists() else MODEL))
+    emit_json(facts) if as_json else emit(console.columns(fact_rows(facts)))
+
+
+@app.command()
+def datasets(as_json: Json = False) -> None:
+    """List the benchmarks, with their credit and licence."""
+    from w2h.evaluation.datasets import catalogue
+
+    if as_json:
+        return emit_json(catalogue())
+    for name, entry in catalogue().items():
+        emit(f"{name}: {entry['pairs']:,} pairs, {entry['file']}")
+        emit(f"  credit: {entry['credit']}\n  licence: {entry['licence']}")
+
+
+app.add_typer(queries.app)
+
+
+def main() -> None:
+    """Run a command. Whatever a user can mend is one line on standard error."""
+    sys.stdout.reconfigure(encoding="utf-8", errors="replace")  # type: ignore[union-attr]
+    try:
+        sys.exit(app(prog_name="w2h", standalone_mode=False))
+    except typer.TyperException as error:
+        say(f"w2h: {' '.join(error.format_message().split()).rstrip('.')}. See --help.")
+        sys.exit(2)
+    except (w2h.W2HError, OSError, MemoryError) as error:
+        say(f"w2h: {' '.join(str(error).splitlines()) or 'out of memory'}")
+        sys.exit(1)

@@ -1,0 +1,43 @@
+"""`w2h demo`: every stage on generated text."""
+
+from pathlib import Path
+
+import w2h
+from w2h.cli import console
+from w2h.cli.console import emit
+from w2h.cli.generated import World
+from w2h.files.folders import new_file
+
+_LINES = 60_000
+_TEXT = "generated-text.txt"  # its presence marks a folder as the demo's own
+
+_NEXT = """
+That text was generated, so these figures say nothing about real language. On real text, such as a
+Wikipedia dump that wikiextractor has turned into JSON Lines, or a folder of your own documents:
+
+    w2h build-vocab CORPUS...
+    w2h train
+    w2h evaluate --dataset weeds
+    w2h hypernyms cat"""
+
+
+def run_demo(out: Path) -> None:
+    if out.exists() and not (out / _TEXT).exists() and (out.is_file() or any(out.glob("[!.]*"))):
+        raise w2h.OutputError(f"{out}: exists and is not the demo's folder; choose another --out")
+    world = World()
+    emit(f"Generating {_LINES:,} sentences about {len(world.words)} real words, in {out}.")
+    with new_file(out / _TEXT, force=True) as file:
+        file.write("\n".join([*world.lines(_LINES), ""]).encode())
+    with new_file(out / "generated.tsv", force=True) as file:
+        rows = [("hyponym", "hypernym", "label", "relation"), *world.pairs()]
+        file.write("".join("\t".join(map(str, row)) + "\n" for row in rows).encode())
+    with console.progress_bar() as progress:
+        corpus = w2h.build_vocab(out / _TEXT, out / "corpus", force=True, progress=progress)
+        model = w2h.train_model(corpus, out / "model", sample=1e-3, force=True, progress=progress)
+    emit("\n" + console.format_report(model.evaluate(out / "generated.tsv")))
+    emit("\nHypernyms of some words that never stood in a pattern:")
+    answers = [[word, ", ".join(dict(model.hypernyms(word, 2)))] for word in world.unstated[::4]]
+    emit(console.columns(answers))
+    model.report(out / "report.html", out / "generated.tsv", model.taxonomy(world.words), force=True)
+    emit(f"\nOpen {out / 'report.html'} to browse the model, or query it with --model {model.path}.")
+    emit(_NEXT)

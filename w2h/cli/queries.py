@@ -1,0 +1,250 @@
+"""The commands that ask a model or a corpus something."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import asdict
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+from typer import Argument, Option
+
+import w2h
+from w2h import settings
+from w2h.cli import console
+from w2h.cli.console import emit, emit_json, say, some
+from w2h.cli.options import CorpusPath, Datasets, Encoding, Force, Json, ModelPath, OutFile, Raw, Scorer, Top
+from w2h.errors import check_range
+from w2h.settings import CORPUS, MODEL, TOP
+
+app = typer.Typer()
+Words = Annotated[list[str], Argument(help="Words, or phrases in quotes.")]
+
+
+@contextmanager
+def _output(out: Path | None, force: bool) -> Iterator[Callable[[str], object]]:
+    """Yields a function that takes the result. A file that cannot be written is refused before any work."""
+    from w2h.files.folders import new_file
+
+    if out is None:
+        yield lambda text: emit(text, end="")
+    else:
+        with new_file(out, force) as file:
+            yield lambda text: file.write(text.encode())
+
+
+def _note_heads(model: "w2h.Model", terms: list[str]) -> None:
+    if heads := model.heads(terms):
+        say(f"Scored through their head words: {some(f'{term} ({head})' for term, head in heads.items())}")
+
+
+def _note_weak_scorer(model: "w2h.Model", scorer: str | None) -> None:
+    if not model.stored.scorer(scorer).gives_odds:
+        remedy = "--scorer combined" if model.stored.fitted else "training on text with more pattern pairs"
+        name = scorer or model.scorers[0]
+        say(f"The {name} scorer ranks given pairs, but is poor at finding them; try {remedy}.")
+
+
+@app.command()
+def score(
+    pairs: Annotated[
+        Path, Argument(help="A file with a hyponym and a hypernym on each row, or - for standard input.")
+    ],
+    model: ModelPath = MODEL,
+    scorer: Scorer = None,
+    notes: Annotated[
+        bool, Option("--notes", help="Add a column that marks unknown words and head words.")
+    ] = False,
+    raw: Raw = False,
+    encoding: Encoding = None,
+    out: OutFile = None,
+    force: Force = False,
+) -> None:
+    """Score word pairs, as TSV. An unknown word leaves the score empty."""
+    from w2h.files.tables import format_tsv, read_pairs
+
+    with _output(out, force) as write:
+        opened, read = w2h.load(model, raw), read_pairs(pairs, encoding=encoding)
+        values = opened.score(read.hyponyms, read.hypernyms, scorer).tolist()
+        scores = [f"{value:.7g}" if value == value else "" for value in values]
+        table = {"hyponym": read.hyponyms, "hypernym": read.hypernyms, "score": scores}
+        terms = [t for t in dict.fromkeys(read.hyponyms + read.hypernyms) if t not in opened.lexicon.index]
+        unknown = [term for term in terms if opened.lexicon.find(term)[0] < 0]
+        if notes:
+            marks = {term: f"{term}: unknown" for term in unknown}
+            marks |= {term: f"{term}: through {head}" for term, head in opened.heads(terms).items()}
+            rows = zip(read.hyponyms, read.hypernyms, strict=True)
+            table["note"] = ["; ".join(marks[term] for term in row if term in marks) for row in rows]
+        write(format_tsv(table, escape=out is not None))
+    _note_heads(opened, terms)
+    if unknown:
+        say(f"{scores.count(''):,} of {len(scores):,} pairs have an unknown word: {some(unknown)}")
+
+
+def _search(verb: str, words: list[str], path: Path, raw: bool, as_json: bool, **options: Any) -> None:
+    model, answers = w2h.load(path, raw), {}
+    heads = model.heads(words)
+    for word in words:
+        try:
+            via = {"via": heads[word]} if word in heads else {}
+            answers[word] = [match._asdict() | via for match in getattr(model, verb)(word, **options)]
+        except w2h.UnknownWordError as error:
+            answers[word] = None  # type: ignore[assignment]
+            say(f"w2h: {error}")
+    _note_heads(model, words)
+    if "scorer" in options and any(answers.values()):
+        _note_weak_scorer(model, options["scorer"])
+    if as_json:
+        return emit_json(answers)
+    for word, matches in answers.items():
+        if matches:
+            emit(f"{word}\n" + console.columns([[f"{m['score']:.3f}", m["word"]] for m in matches]))
+    if not any(answers.values()):
+        raise typer.Exit(1)
+
+
+@app.command()
+def hypernyms(
+    words: Words,
+    model: ModelPath = MODEL,
+    top: Top = TOP,
+    scorer: Scorer = None,
+    raw: Raw = False,
+    as_json: Json = False,
+) -> None:
+    """What is a word a kind of?"""
+    _search("hypernyms", words, model, raw, as_json, top=top, scorer=scorer)
+
+
+@app.command()
+def hyponyms(
+    words: Words,
+    model: ModelPath = MODEL,
+    top: Top = TOP,
+    scorer: Scorer = None,
+    raw: Raw = False,
+    as_json: Json = False,
+) -> None:
+    """What are the kinds of a word?"""
+    _search("hyponyms", words, model, raw, as_json, top=top, scorer=scorer)
+
+
+@app.command()
+def similar(words: Words, model: ModelPath = MODEL, top: Top = TOP, as_json: Json = False) -> None:
+    """List a word's nearest neighbours by cosine."""
+    _search("similar", words, model, False, as_json, top=top)
+
+
+@app.command()
+def explain(
+    hyponym: str, hypernym: str, model: ModelPath = MODEL, raw: Raw = False, as_json: Json = False
+) -> None:
+    """Show a pair's score both ways, its parts, and sentences from the corpus."""
+    opened = w2h.load(model, raw)
+    found = opened.explain(hyponym, hypernym)
+    _note_heads(opened, [hyponym, hypernym])
+    emit_json(asdict(found)) if as_json else emit(console.format_explanation(found))
+
+
+@app.command()
+def abstractness(
+    model: ModelPath = MODEL,
+    min_count: Annotated[
+        int, Option(help="Rank only words seen more often than this.")
+    ] = settings.ABSTRACT_COUNT,
+    dataset: Annotated[
+        list[str] | None, Option(help="Rank only the words of this benchmark or file of pairs.")
+    ] = None,
+    top: Top = TOP,
+    raw: Raw = False,
+    as_json: Json = False,
+) -> None:
+    """List the most and the least abstract words."""
+    from w2h.evaluation.datasets import words_of
+
+    check_range("--top", top, 1)
+    opened = w2h.load(model, raw)
+    ranked = opened.abstractness(words_of(dataset) if dataset else None, min_count)
+    if not ranked:
+        counted = f"seen over {min_count} times; lower --min-count"
+        raise w2h.InputError(f"{model}: none of the words is {'known' if opened.counts is None else counted}")
+    if opened.counts is None:
+        say("Imported vectors have no counts, so --min-count leaves out no word.")
+    ends = {"most": ranked[:top], "least": ranked[::-1][:top]}
+    if as_json:
+        return emit_json({end: [match._asdict() for match in matches] for end, matches in ends.items()})
+    rows = [[a.word, f"{a.score:.2f}", b.word, f"{b.score:.2f}"] for a, b in zip(*ends.values(), strict=True)]
+    emit(console.columns([["most abstract", "", "least abstract", ""], *rows]))
+
+
+@app.command()
+def terms(
+    corpus: CorpusPath = CORPUS, top: Top = settings.TERMS, out: OutFile = None, force: Force = False
+) -> None:
+    """Propose the corpus's domain terms, as TSV."""
+    from w2h.files.tables import format_tsv
+
+    with _output(out, force) as write:
+        found = w2h.propose_terms(corpus, top)
+        write(format_tsv(found.round(2).to_dict("list"), escape=out is not None))
+    if not found.term.str.contains(" ").any():
+        say("For terms of several words, run build-vocab with --phrases.")
+
+
+@app.command()
+def taxonomy(
+    terms: Annotated[Path | None, Argument(help="A file with a term on each line.")] = None,
+    model: ModelPath = MODEL,
+    root: Annotated[
+        str | None, Option(help="The top term. Without TERMS, the tree is grown from the vocabulary.")
+    ] = None,
+    form: Annotated[
+        str | None, Option("--format", help="tree, tsv, json, dot or skos.  [default: by --out, or tree]")
+    ] = None,
+    gold: Annotated[Path | None, Option(help="A hierarchy to measure against.")] = None,
+    extend: Annotated[Path | None, Option(help="A hierarchy to keep and add to: TSV or SKOS.")] = None,
+    reject: Annotated[Path | None, Option(help="A file of edges to keep out.")] = None,
+    min_score: Annotated[
+        float | None, Option(help=f"Higher gives fewer and surer edges.  [default: {settings.MIN_SCORE}]")
+    ] = None,
+    size: Annotated[
+        int | None, Option(help=f"Terms to grow under --root.  [default: {settings.GROWN}]")
+    ] = None,
+    scorer: Scorer = None,
+    out: OutFile = None,
+    force: Force = False,
+) -> None:
+    """Build a hierarchy of terms."""
+    from w2h.taxonomy.building import build_taxonomy
+    from w2h.taxonomy.hierarchy import format_for, read_hierarchy
+
+    form = format_for(form, out)
+    with _output(out, force) as write:
+        opened, truth = w2h.load(model), read_hierarchy(gold) if gold else None
+        wanted = terms or (truth.terms if truth and not (root or extend) else None)
+        found = build_taxonomy(opened.stored, wanted, root, extend, reject or (), min_score, size, scorer)
+        write(found.format(form, escape=out is not None))
+    _note_heads(opened, found.terms)
+    if found.unplaced:
+        share = f"{len(found.unplaced):,} of {len(found.terms):,}"
+        say(f"Could not place {share} terms: {some(found.unplaced, 30)}")
+        _note_weak_scorer(opened, scorer)
+    if truth:
+        rows = [[name, *map("{:.3f}".format, row.values())] for name, row in found.compare(truth).items()]
+        say(console.columns([[f"against {gold}", "precision", "recall", "F1"], *rows]))
+
+
+@app.command()
+def report(
+    model: ModelPath = MODEL,
+    out: Annotated[Path, Option(help="The HTML file to write.")] = Path("w2h-out", "report.html"),
+    dataset: Datasets = None,
+    terms: Annotated[Path | None, Option(help="Terms for the taxonomy.")] = None,
+    root: Annotated[str | None, Option(help="The top of the taxonomy.")] = None,
+    raw: Raw = False,
+    force: Force = False,
+) -> None:
+    """Write one HTML page about a model, which works offline."""
+    opened = w2h.load(model, raw)
+    opened.report(out, dataset, opened.taxonomy(terms, root=root) if terms or root else None, force)
+    say(f"Wrote {out}.")

@@ -1,0 +1,124 @@
+"""A language's Hearst patterns, function words and lemmatiser, from a file like data/english.toml."""
+
+import re
+import tomllib
+from dataclasses import dataclass
+from itertools import product
+from math import prod
+from pathlib import Path
+from typing import Any
+
+from w2h.corpus.mentions import MAX_PATTERNS
+from w2h.errors import InputError
+from w2h.files.documents import StrPath, read_text
+from w2h.files.folders import DATA
+
+MAX_WORDINGS = 10_000  # of one pattern
+_SLOT = re.compile(r"\{(hypernym|hyponyms?|siblings?)\}")
+_LISTS = ("conjunctions", "determiners", "prepositions", "genitives", "fillers", "stop_words")
+
+
+@dataclass(frozen=True)
+class Pattern:
+    """`before {left} between {right}`, where each literal part lists its possible wordings."""
+
+    before: list[tuple[str, ...]]
+    left: str
+    between: list[tuple[str, ...]]
+    right: str
+
+
+def _wordings(literal: str) -> list[tuple[str, ...]]:
+    options = [re.sub(r"\?$", "|", part).split("|") for part in literal.lower().split()]
+    if prod(map(len, options)) > MAX_WORDINGS:
+        raise ValueError(f"{literal!r} has over {MAX_WORDINGS:,} wordings")
+    return [tuple(filter(None, wording)) for wording in product(*options)]
+
+
+def _pattern(source: str) -> Pattern:
+    parts = _SLOT.split(source)
+    roles = sorted(slot.removesuffix("s") for slot in parts[1::2])
+    if roles not in (["hypernym", "hyponym"], ["sibling", "sibling"]) or parts[4].strip():
+        raise ValueError(
+            f"{source!r} needs a hyponym and a hypernym slot, or two sibling slots, one at its end"
+        )
+    pattern = Pattern(_wordings(parts[0]), parts[1], _wordings(parts[2]), parts[3])
+    if not all(pattern.between):
+        raise ValueError(f"{source!r} needs a word between its slots")
+    return pattern
+
+
+def lemma(word: str, code: str) -> str:
+    """The dictionary form of a word, or of a phrase's last word, in the case that it came in."""
+    import simplemma
+
+    modifiers, space, head = word.rpartition(" ")
+    if not head[:1].isalpha():
+        return word
+    found = simplemma.lemmatize(head, code)
+    return modifiers + space + (found.lower() if head.islower() else found)
+
+
+def head_phrase(words: list[str], barred: frozenset[str]) -> list[str]:
+    """The words up to a phrase's head, which comes before the first function word that follows another word.
+
+    "House of cards" is a house.
+    """
+    ends = (k for k in range(1, len(words)) if words[k] in barred and words[k - 1] not in barred)
+    return words[: next(ends, None)]
+
+
+@dataclass(frozen=True)
+class Language:
+    code: str | None
+    plural: str
+    singulars: dict[str, str]
+    sources: list[str]
+    patterns: list[Pattern]
+    conjunctions: frozenset[str]
+    determiners: frozenset[str]
+    prepositions: frozenset[str]
+    genitives: frozenset[str]
+    fillers: frozenset[str]
+    stop_words: frozenset[str]
+
+    @property
+    def function_words(self) -> frozenset[str]:
+        return frozenset().union(*(getattr(self, name) for name in _LISTS))
+
+    def may_be_plural(self, word: str) -> bool:
+        return word in self.singulars or re.search(self.plural, word) is not None
+
+    def describe(self) -> dict[str, Any]:
+        """What later stages need, to be stored with a corpus and its models."""
+        words = sorted(self.function_words)
+        return {"code": self.code, "plural": self.plural, "patterns": self.sources, "function_words": words}
+
+
+def load_language(path: StrPath, check: bool = True) -> Language:
+    """`en` names the built-in file. `check` loads the lemmatiser, to see that it has the language."""
+    file = DATA / "english.toml" if path == "en" else Path(path)
+    try:
+        table = tomllib.loads("".join(read_text(file)))
+        if strange := set(table) - {"language", "plural", "singulars", "patterns", *_LISTS}:
+            raise ValueError(f"unknown key {min(strange)!r}")
+        sources = table.get("patterns", [])
+        if not 0 < len(sources) <= MAX_PATTERNS:
+            raise ValueError(f"it needs 1 to {MAX_PATTERNS} patterns")
+        code, plural = table.get("language"), re.compile(table.get("plural", "")).pattern
+        if check and code is not None:
+            lemma("a", code)
+        lists = [table.get(name, []) for name in _LISTS]
+        words = [frozenset(map(str.lower, item.split() if isinstance(item, str) else item)) for item in lists]
+        singulars, patterns = dict(table.get("singulars", {})), list(map(_pattern, sources))
+        return Language(code, plural, singulars, sources, patterns, *words)
+    except (ValueError, TypeError, re.error) as error:
+        raise InputError(
+            f"{file}: {error}; see docs/hypernyms.md for the format of a pattern file"
+        ) from error
+
+
+def function_words(description: dict[str, Any] | None) -> frozenset[str]:
+    """Those in a stored description of a language, or else English ones."""
+    stored = (description or {}).get("function_words")
+    return frozenset(stored or load_language("en", check=False).function_words)

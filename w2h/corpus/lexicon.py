@@ -1,0 +1,181 @@
+"""What a corpus or a model knows of its words besides their vectors, and how a query finds its word."""
+
+import re
+import unicodedata
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import chain
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+
+from w2h.corpus.language import function_words, head_phrase, lemma
+from w2h.corpus.mentions import Mined, Quotes, pack_pairs
+from w2h.corpus.tokenizer import normalise
+from w2h.errors import InputError, UnknownWordError
+from w2h.files.folders import Draft, Folder, Part, stored
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array
+
+    from w2h.files.tables import Pairs
+
+UNKNOWN = -1
+_MAX_QUERY = 32  # words
+
+
+class Found(NamedTuple):
+    rows: np.ndarray
+    through_head: np.ndarray
+
+
+class _Counts(Part):
+    counts: np.ndarray = stored("counts")
+
+
+def format_vocabulary(words: list[str], counts: np.ndarray | None) -> bytes:
+    """A line for each word: the word, a space and its count, or the word alone where no count is known."""
+    lines = words if counts is None else map("{} {}".format, words, counts.tolist())
+    return "\n".join([*lines, ""]).encode()
+
+
+@dataclass(eq=False)
+class Lexicon:
+    vocabulary: bytes
+    counts: np.ndarray | None = None  # imported vectors have none
+    tokenizer: str = "whitespace"
+    language: dict[str, Any] | None = None
+    mined: Mined | None = None
+    quotes: Quotes | None = None
+
+    @classmethod
+    def stored_in(cls, folder: Folder, tokenizer: str | None = None) -> "Lexicon":
+        described = tokenizer or folder.meta["tokenizer"], folder.meta["language"]
+        parts = Mined.found_in(folder), Quotes.found_in(folder)
+        return cls(folder.vocabulary, folder.get("counts"), *described, *parts)
+
+    def add_to(self, draft: Draft) -> None:
+        draft.add_vocabulary(self.vocabulary)
+        draft.add(None if self.counts is None else _Counts(counts=self.counts), self.mined, self.quotes)
+        draft.meta |= {"tokenizer": self.tokenizer, "language": self.language}
+
+    @cached_property
+    def words(self) -> list[str]:
+        return re.split("\n" if self.counts is None else " [0-9]+\n", self.vocabulary.decode())[:-1]
+
+    @cached_property
+    def index(self) -> dict[str, int]:
+        return dict(zip(self.words, range(len(self.words)), strict=True))
+
+    @cached_property
+    def lemmas(self) -> np.ndarray:
+        """Each row's lemma's row."""
+        return self.mined.lemmas if self.mined else np.arange(len(self))
+
+    @cached_property
+    def pooling(self) -> "csr_array":
+        """For each lemma's row, the share that each of its forms has in its vector."""
+        from scipy.sparse import csr_array
+
+        assert self.counts is not None
+        weights, size = np.sqrt(self.counts), len(self)
+        shares = weights / np.bincount(self.lemmas, weights)[self.lemmas]
+        return csr_array((shares, (self.lemmas, np.arange(size))), (size, size), np.float32)
+
+    @property
+    def mined_pairs(self) -> int:
+        return self.mined.pair_count if self.mined else 0
+
+    @property
+    def language_code(self) -> str | None:
+        return (self.language or {}).get("code")
+
+    @cached_property
+    def function_words(self) -> frozenset[str]:
+        return function_words(self.language)
+
+    @cached_property
+    def offered(self) -> np.ndarray:
+        """Which rows a search may return: lemmas that start with a letter and are no function words."""
+        barred = self.function_words
+        content = np.array([word[0].isalpha() and word.lower() not in barred for word in self.words])
+        return content & (self.lemmas == np.arange(len(content)))
+
+    def _row(self, name: str) -> int:
+        for spelling in (name, name.replace(" ", "_"), name.replace("_", " ")):
+            if spelling in self.index:
+                return self.index[spelling]
+        if not unicodedata.is_normalized("NFC", name):  # the whitespace tokeniser leaves accents apart
+            return self._row(unicodedata.normalize("NFC", name))
+        if self.counts is None and name != name.lower():  # the other tool may have folded case
+            return self._row(name.lower())
+        if self.language and self.language_code and re.search(self.language["plural"], name):
+            return self.index.get(lemma(name, self.language_code), UNKNOWN)
+        return UNKNOWN
+
+    def find(self, term: str) -> tuple[int, bool]:
+        """A term's row, or UNKNOWN; and whether it is an unknown phrase that got its head word's row."""
+        if term in self.index:
+            return self.index[term], False
+        if not isinstance(term, str):
+            raise InputError(f"a word must be a string, not {term!r:.60}; pandas needs keep_default_na=False")
+        name = normalise(term, self.tokenizer)
+        row, words = self._row(name), name.split()
+        if row != UNKNOWN or not 1 < len(words) <= _MAX_QUERY:
+            return row, False
+        words = head_phrase(words, self.function_words)
+        endings = (self._row(" ".join(words[start:])) for start in range(len(words)))
+        row = next((row for row in endings if row != UNKNOWN), UNKNOWN)
+        return row, row != UNKNOWN
+
+    def find_all(self, terms: Iterable[str]) -> Found:
+        """`find` for many terms."""
+        terms = list(terms)
+        places = {term: at for at, term in enumerate(dict.fromkeys(terms))}
+        at = np.fromiter(map(places.__getitem__, terms), np.int64, len(terms))
+        found = np.fromiter(chain.from_iterable(map(self.find, places)), np.int64).reshape(-1, 2)[at]
+        return Found(found[:, 0], found[:, 1] > 0)
+
+    def known_lemmas(self, pairs: "Pairs") -> tuple[np.ndarray, np.ndarray]:
+        """The lemmas' rows for the pairs whose words are both known, and the places of those pairs."""
+        rows = self.find_all(pairs.hyponyms + pairs.hypernyms).rows.reshape(2, -1).T
+        known = np.flatnonzero(rows.min(axis=1) >= 0)
+        return self.lemmas[rows[known]], known
+
+    def heads(self, terms: Iterable[str]) -> dict[str, str]:
+        """Those terms that are scored through a head word, each with that word."""
+        found = ((term, *self.find(term)) for term in terms if term not in self.index)
+        return {term: self.words[row] for term, row, through_head in found if through_head}
+
+    def row(self, term: str) -> int:
+        """A term's row. An unknown one raises, with suggestions."""
+        row, _ = self.find(term)
+        if row == UNKNOWN:
+            close = self.suggestions(term)
+            hint = f"did you mean {', '.join(close)}?" if close else "it may be too rare in the corpus"
+            raise UnknownWordError(f"{term!r} is not in the vocabulary; {hint}")
+        return row
+
+    def suggestions(self, term: str, top: int = 3) -> list[str]:
+        """The words spelt most like a term; of those equally close, the commonest."""
+        from rapidfuzz import distance, process
+
+        name = normalise(term, self.tokenizer)
+        found = process.extract(name, self.words, scorer=distance.OSA.distance, limit=top, score_cutoff=2)
+        return [word for word, _, _ in found]
+
+    def __contains__(self, term: str) -> bool:
+        row, through_head = self.find(term)
+        return row != UNKNOWN and not through_head
+
+    def __len__(self) -> int:
+        return len(self.words)
+
+    def pair(self, hyponym: str, hypernym: str) -> int:
+        return int(pack_pairs(self.lemmas[self.row(hyponym)], self.lemmas[self.row(hypernym)]))
+
+    def sentences(self, hyponym: str, hypernym: str) -> list[str]:
+        """Sentences of the corpus in which a pattern joins the two words."""
+        pair = self.pair(hyponym, hypernym)
+        return self.quotes.of(pair) if self.quotes else []

@@ -1,0 +1,289 @@
+"""Pair and term files, as people and spreadsheets save them; and the tables that w2h writes."""
+
+import csv
+import io
+import json
+import math
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from itertools import islice
+from os import PathLike
+from statistics import mode
+from typing import Any
+
+import numpy as np
+
+from w2h.errors import InputError
+from w2h.files.documents import StrPath, open_bytes
+
+MAX_ROWS = 20_000_000
+MAX_BYTES = 1 << 30
+Row = tuple[str, ...]
+
+_TOP = 30  # rows in which a header is looked for
+_STRAYS = 0.1  # up to this share of other numbers among 1s and 0s are slips, not grades
+
+_COLUMNS = {
+    "hyponym": "hyponym hypo word1 w1 term1 child narrower narrow specific subclass subcategory subtype item",
+    "hypernym": "hypernym hyper word2 w2 term2 parent broader broad general superclass category type",
+    "label": "label labels gold",
+    "score": "score rating grade",
+    "relation": "relation rel",
+    "fold": "fold split",
+    "pos": "pos",
+    "term": "term terms word words concept concepts phrase keyword keywords",
+}
+_ROLES = {name: role for role, names in _COLUMNS.items() for name in names.split()}
+_TRUTH = {"true": 1.0, "yes": 1.0, "y": 1.0, "t": 1.0, "false": 0.0, "no": 0.0, "n": 0.0, "f": 0.0}
+_FORMULA = re.compile(r"'*[=+\-@\t\r]")
+
+
+def as_text(cell: Any) -> Any:
+    """A cell that a spreadsheet will not run as a formula. The readers here take the apostrophe off."""
+    return "'" + cell if isinstance(cell, str) and _FORMULA.match(cell) else cell
+
+
+def _clean(cell: str) -> str:
+    cell = cell.strip()
+    return cell[1:] if cell[:1] == "'" and _FORMULA.match(cell) else cell
+
+
+def read_number(cell: str) -> float | None:
+    try:
+        value = float(cell.replace(",", ".").replace("−", "-"))
+    except ValueError:
+        return _TRUTH.get(cell.lower())
+    return value if math.isfinite(value) else None
+
+
+def _role(cell: str) -> str | None:
+    """The column that a header cell names. "Parent term" names what "parent" does."""
+    name = re.sub(r"\(.*|[\W_]", "", cell.lower())
+    return _ROLES.get(name) or _ROLES.get(re.sub("(term|word|concept|name|label|category)?s?$", "", name))
+
+
+def _decode(path: StrPath, encoding: str | None) -> str:
+    """Without an encoding, a byte-order mark decides, then UTF-8, then Windows-1252 as Excel writes it."""
+    from bs4.dammit import UnicodeDammit
+
+    with open_bytes(path) as stream:
+        data = stream.read(MAX_BYTES + 1)
+    if len(data) > MAX_BYTES or data.count(b"\n") > MAX_ROWS:
+        raise InputError(f"{path}: over {MAX_ROWS:,} rows or {MAX_BYTES >> 30} GiB; split it")
+    try:
+        found = None if encoding else UnicodeDammit(data or b"\n", user_encodings=["utf-8", "windows-1252"])
+        text = data.decode(encoding or (found and found.original_encoding) or "utf-8")
+    except (UnicodeError, LookupError) as error:
+        raise InputError(f"{path}: {error}; save it as CSV or tab-separated UTF-8 text") from error
+    if "\0" in text or text.startswith("%PDF-"):
+        raise InputError(f"{path}: a workbook or other binary file; save it as CSV or tab-separated text")
+    # No Western word has four accented letters in a row, but another script read as Windows-1252 does.
+    if found and not str(found.original_encoding).startswith("utf") and re.search(r"[^\0-\xa0]{4}", text):
+        raise InputError(f"{path}: neither UTF-8 nor Windows-1252; save it as UTF-8, or name its --encoding")
+    return text.replace("\ufeff", "").replace("\x1a", "")
+
+
+def _delimiter(text: str) -> str | None:
+    """The separator that most of the first lines have outside quotes, if there is one."""
+    top = (line.strip(" \r\n") for line in io.StringIO(text[:100_000], newline=None))
+    sample = [re.sub('"[^"]*"', "q", line) for line in islice(filter(None, top), 200)]
+    found = {mark: sum(mark in line for line in sample) for mark in "\t;,|"}
+    best = max(found, key=found.__getitem__)
+    return best if 2 * found[best] >= len(sample) else None
+
+
+def _rows(path: StrPath, text: str, delimiter: str | None) -> tuple[list[int], list[Row]]:
+    """The rows that are not blank, and their line numbers."""
+    reader = csv.reader(io.StringIO(text, newline=None), delimiter=delimiter or "\t", skipinitialspace=True)
+    numbers, rows, line = [], [], 0
+    try:
+        for row in reader:
+            line += 1
+            if reader.line_num > line and (len(row) < 2 or "\n" in row[0].strip() + row[1].strip()):
+                raise csv.Error("a quote is not closed on its line")
+            if "".join(row).strip():
+                numbers.append(line)
+                rows.append(tuple(row))  # unlike a list, it is soon out of the garbage collector's way
+            line = reader.line_num
+    except csv.Error as error:
+        raise InputError(f"{path}, line {line}: {error}; close or remove the quote") from error
+    return numbers, rows
+
+
+def _filled(row: Row) -> list[int]:
+    return [column for column, cell in enumerate(row) if cell.strip()]
+
+
+def _is_title(row: Row) -> bool:
+    return len(_filled(row)) < 2 or row[0].startswith("# ")
+
+
+def _header(rows: list[Row], needed: set[str]) -> tuple[int, dict[str, int]]:
+    """The row after the header, and each role's column; or (0, {}) if there is no header.
+
+    Only titles may precede a header, unless it says "hyponym": a later pair "child parent" is a pair.
+    """
+    for at, row in enumerate(rows[:_TOP]):
+        roles = {role: column for column, role in reversed(list(enumerate(map(_role, row)))) if role}
+        if "term" in roles and "term" not in needed:
+            roles.setdefault("hyponym", roles["term"])
+        if needed <= set(roles) and (all(map(_is_title, rows[:at])) or "hyponym" in "".join(row).lower()):
+            return at + 1, roles
+    return 0, {}
+
+
+@dataclass
+class Pairs:
+    """Word pairs, with whatever else their file says of them."""
+
+    hyponyms: list[str]
+    hypernyms: list[str]
+    labels: np.ndarray | None = None
+    extra: dict[str, np.ndarray] = field(default_factory=dict)  # relation, fold, pos
+
+    def __len__(self) -> int:
+        return len(self.hyponyms)
+
+    def where(self, chosen: np.ndarray) -> "Pairs":
+        at = np.flatnonzero(chosen).tolist()
+        labels = None if self.labels is None else self.labels[chosen]
+        extra = {name: column[chosen] for name, column in self.extra.items()}
+        return Pairs([self.hyponyms[i] for i in at], [self.hypernyms[i] for i in at], labels, extra)
+
+
+def _json_rows(path: StrPath, text: str) -> tuple[list[int], list[Row]]:
+    try:
+        rows = [tuple(map(str, row)) for row in json.loads(text)]
+    except (ValueError, TypeError, RecursionError) as error:
+        raise InputError(f"{path}: cut off, or not a JSON list of pairs ({error}); save it again") from error
+    return list(range(1, len(rows) + 1)), rows
+
+
+def _guess_columns(rows: list[Row]) -> tuple[int, dict[str, int]]:
+    """Where the data of a file with no known header starts, and its columns."""
+    start = next((at for at, row in enumerate(rows[:_TOP]) if not _is_title(row)), 0)
+    used = sorted({column for row in rows[start : 10 * _TOP] for column in _filled(row)})
+    if len(used) > 2:
+        sample = [row for row in rows[start : start + _TOP] if len(row) > used[2]]
+        sample = sample[1:] or sample  # the first may be a header
+        numbered = all(row[used[0]].strip().isdigit() for row in sample)
+        if numbered and (len(used) > 3 or all(read_number(row[used[2]].strip()) is None for row in sample)):
+            start += not rows[start][used.pop(0)].strip().isdigit()
+    roles = dict(zip(("hyponym", "hypernym", "label"), used if len(used) > 1 else (0, 1), strict=False))
+    role = _role("".join(rows[start][roles["label"] :][:1])) if "label" in roles else None
+    if role in ("label", "score"):
+        roles[role] = roles.pop("label")
+        start += 1  # a header, with its own names for the words
+    return start, roles
+
+
+def _check_widths(path: StrPath, numbers: list[int], rows: list[Row], start: int, mark: str) -> None:
+    """A comma or a space inside a term puts a word past the last column."""
+    headed = start > 0 and not _is_title(rows[start - 1])
+    widths = [_filled(row)[-1] for row in rows[start - headed : start + 10 * _TOP]]
+    last = widths[0] if headed else 1 if mark == " " else max(1, mode(widths))
+    for line, row in zip(numbers[start:], rows[start:], strict=True):
+        if len(row) > last + 1 and any(read_number(cell.strip() or "0") is None for cell in row[last + 1 :]):
+            raise InputError(f"{path}, line {line}: cannot tell the terms apart; quote them, or use tabs")
+
+
+def _labels(path: StrPath, numbers: list[int], cells: list[str], graded: bool) -> np.ndarray:
+    values = {cell: read_number(cell) for cell in set(cells)}
+    for line, cell in zip(numbers, cells, strict=True):
+        if values[cell] is None:
+            raise InputError(
+                f"{path}, line {line}: {cell!r} is no label; use 1/0, true/false, yes/no or a number"
+            )
+    labels = np.array([values[cell] for cell in cells], float)
+    strays = np.flatnonzero(~np.isin(labels, [-1, 0, 1]))
+    if not graded and 0 < len(strays) <= _STRAYS * len(cells):
+        raise InputError(
+            f"{path}, line {numbers[strays[0]]}: {cells[strays[0]]!r} among labels of 1 and 0; "
+            "mend it or, if these are grades, head the column `score`"
+        )
+    return labels
+
+
+def read_pairs(
+    path: StrPath, labelled: bool = False, encoding: str | None = None, edges: bool = False
+) -> Pairs:
+    """`edges` allows a file with no rows, and rows with no hypernym, as a hierarchy's top terms have."""
+    text = _decode(path, encoding)
+    mark = "" if re.match(r"\s*\[\s*\[", text) else _delimiter(text) or " "
+    numbers, rows = _rows(path, text, mark) if mark else _json_rows(path, text)
+    start, roles = _header(rows, {"hyponym", "hypernym"})
+    if roles and not {"label", "score"} & set(roles):
+        following = max(roles["hyponym"], roles["hypernym"]) + 1
+        roles |= {"label": following} if following in _filled(rows[start - 1]) else {}
+    elif rows and not roles:
+        start, roles = _guess_columns(rows)
+    if start >= len(rows):
+        if edges:
+            return Pairs([], [])
+        raise InputError(f"{path}: no pairs found; put a hyponym and its hypernym on each line")
+    if mark in (",", " "):
+        _check_widths(path, numbers, rows, start, mark)
+    numbers, rows = numbers[start:], rows[start:]
+
+    def column(role: str) -> list[str]:
+        at = roles[role]
+        cells = [row[at].strip() if at < len(row) else "" for row in rows]
+        return list(map(_clean, cells)) if "'" in text else cells
+
+    pairs = Pairs(column("hyponym"), column("hypernym"))
+    for words in [pairs.hyponyms] if edges else [pairs.hyponyms, pairs.hypernyms]:
+        if "" in words:
+            raise InputError(
+                f"{path}, line {numbers[words.index('')]}: a word is missing; give two on each line"
+            )
+    if labelled:
+        if not {"label", "score"} & set(roles):
+            raise InputError(f"{path}: no labels found; add a third column, or one named label or score")
+        graded = "label" not in roles or ("score" in roles and read_number(column("label")[0]) is None)
+        pairs.labels = _labels(path, numbers, column("score" if graded else "label"), graded)
+        pairs.extra = {role: np.array(column(role)) for role in ("relation", "fold", "pos") if role in roles}
+        if graded and "label" in roles:
+            pairs.extra.setdefault("relation", np.array(column("label")))
+    return pairs
+
+
+def read_terms(source: StrPath | Iterable[str], encoding: str | None = None) -> list[str]:
+    """The distinct terms of a file or an iterable, in order."""
+    if not isinstance(source, str | PathLike):
+        return list(dict.fromkeys(filter(None, map(str.strip, source))))
+    text = _decode(source, encoding)
+    # Under a lone header, a comma is part of a term.
+    alone = _role(text.lstrip().partition("\n")[0]) == "term" and not _delimiter(text[: text.find("\n")])
+    numbers, rows = _rows(source, text, None if alone else _delimiter(text))
+    start, roles = _header(rows, {"term"})
+    # In a bare list "phrase" is a term. Only a blank line sets a header off from a title.
+    titled = start > 1 and _is_title(rows[start - 1])
+    if titled and (start > 3 or numbers[start - 1] == numbers[start - 2] + 1):
+        start, roles = 0, {}
+    numbers, rows = numbers[start:], rows[start:]
+    if not roles:
+        filled = ((k, row[k]) for row in rows for k in _filled(row))
+        wordy = sorted({k for k, cell in filled if read_number(cell) is None})
+        if len(wordy) > 1:
+            line = next(n for n, row in zip(numbers, rows, strict=True) if "".join(row[wordy[1] :]).strip())
+            raise InputError(
+                f"{source}, line {line}: several columns; head the right one `term`, or keep just one"
+            )
+        roles = {"term": min(wordy, default=0)}
+    cells = (_clean(row[roles["term"]]) for row in rows if roles["term"] < len(row))
+    terms = read_terms(cell for cell in cells if not cell.startswith("# "))
+    if not terms:
+        raise InputError(f"{source}: no terms found; put one on each line")
+    return terms
+
+
+def format_tsv(table: Mapping[Any, Sequence[Any]], escape: bool) -> str:
+    """Columns as text. `escape` is for a file, which a spreadsheet may open; it leaves numbers alone."""
+    words = [name for name in table if escape and name != "score"]
+    out = io.StringIO()
+    writer = csv.writer(out, delimiter="\t", lineterminator="\n")
+    writer.writerow(table)
+    columns = (map(as_text, table[name]) if name in words else table[name] for name in table)
+    writer.writerows(zip(*columns, strict=True))
+    return out.getvalue()

@@ -1,0 +1,29 @@
+"""What several stages do to the rows of a matrix."""
+
+import numpy as np
+
+
+def blocks(size: int, length: int = 1024) -> list[slice]:
+    """At least one slice, which together cover so many rows. A block of the default length stays in cache."""
+    return [slice(start, start + length) for start in range(0, max(1, size), length)]
+
+
+def unit(rows: np.ndarray) -> np.ndarray:
+    return rows / (np.linalg.norm(rows, axis=1, keepdims=True) + np.float32(1e-9))
+
+
+def levelled(rows: np.ndarray) -> np.ndarray:
+    """Each row less its own mean, which carries no meaning."""
+    return rows - rows.mean(axis=1, keepdims=True)
+
+
+def centre(rows: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """The mean row. Weighted by √count, it is the usual word's: neither rare nor common words rule it."""
+    return (weights / weights.sum()) @ rows
+
+
+def best(scores: np.ndarray, top: int) -> np.ndarray:
+    """The places of the highest finite scores, in order. A tie goes to the earlier place."""
+    least = np.partition(scores, -top)[-top] if top < len(scores) else -np.inf
+    found = np.flatnonzero((scores >= least) & np.isfinite(scores))
+    return found[np.argsort(-scores[found], kind="stable")][:top]

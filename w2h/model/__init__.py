@@ -1,0 +1,1 @@
+"""A stored model, its parts, and the scores that they give."""

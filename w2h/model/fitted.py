@@ -1,0 +1,51 @@
+"""What `fit` adds to a model: features of pairs of lemmas, and the weights of `combined` and `patterns`."""
+
+from collections.abc import Callable
+from functools import cached_property
+
+import numpy as np
+
+from w2h.corpus.mentions import unpack_pairs
+from w2h.files.folders import Part, stored
+from w2h.model.pair_matrices import PairMatrix, Product, Reversed, Sparse
+
+Feature = tuple[PairMatrix, Callable[[np.ndarray], np.ndarray]]  # a matrix, and a function of its entries
+
+
+class Fitted(Part):
+    count_keys: np.ndarray = stored("count_keys")
+    count_values: np.ndarray = stored("count_values")
+    svd_left: np.ndarray = stored("svd_left")
+    svd_right: np.ndarray = stored("svd_right")
+    sibling_keys: np.ndarray = stored("spread_keys")  # the hypernyms of each word's siblings
+    sibling_values: np.ndarray = stored("spread_values")
+    network_left: np.ndarray = stored("map_left")  # the factors of ⧁ on the network's output
+    network_right: np.ndarray = stored("map_right")
+    similarity: np.ndarray = stored("similarity")
+    noun_prior: np.ndarray = stored("noun")  # by hypernym
+    concept_prior: np.ndarray = stored("concept")
+    weights: dict[str, dict[str, float]] = stored("weights")  # by scorer, then by feature
+
+    @cached_property
+    def features(self) -> dict[str, Feature]:
+        """By the names that `explain` shows and the weights go by."""
+        size, ones = len(self.svd_left), np.ones((len(self.svd_left), 1), np.float32)
+        one_way: dict[str, Feature] = {
+            "count": (Sparse(self.count_keys, self.count_values, size), lambda x: np.log1p(4 * x)),
+            "svd": (Product(self.svd_left, self.svd_right), lambda x: np.log1p(30 * np.maximum(0, x))),
+            "map": (Product(self.network_left, self.network_right), lambda x: -np.log1p(-x)),
+        }
+        return {
+            **one_way,
+            **{f"reverse {name}": (Reversed(matrix), curve) for name, (matrix, curve) in one_way.items()},
+            "siblings' hypernyms": (
+                Sparse(self.sibling_keys, self.sibling_values, size),
+                lambda x: np.log1p(300 * x),
+            ),
+            "similarity": (Product(self.similarity, self.similarity), np.asarray),
+            "noun": (Product(ones, self.noun_prior[:, None]), np.asarray),
+            "concept": (Product(ones, self.concept_prior[:, None]), np.asarray),
+        }
+
+    def uses_as_hypernym(self) -> np.ndarray:
+        return np.bincount(unpack_pairs(self.count_keys)[1], self.count_values, len(self.svd_left))

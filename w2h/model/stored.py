@@ -1,0 +1,108 @@
+"""A model: a lexicon and vectors, and optional parts that each know their own arrays."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from w2h.corpus.lexicon import Found, Lexicon
+from w2h.entailment import read_as
+from w2h.errors import SettingsError
+from w2h.files.folders import Draft, Folder, Part, stored
+from w2h.model.correction import Correction
+from w2h.model.fitted import Fitted
+from w2h.model.network import Network
+from w2h.model.scorers import Operator, Scorer, Weighted
+from w2h.model.vectors import Directions, Imported, Trained
+
+
+class LinearMap(Part):
+    """The paper's map, as `fit-map` learnt it from labels."""
+
+    layer: np.ndarray = stored("mapped_layer0")
+    pairs: np.ndarray = stored("mapped_pairs")  # that it was fitted on
+    description: dict[str, Any] = stored("map")
+
+
+@dataclass(eq=False)
+class StoredModel:
+    path: Path
+    lexicon: Lexicon
+    vectors: Trained | Imported
+    reading: str = "log-odds"
+    default_scorer: str = "entail"
+    correction: Correction | None = None
+    fitted: Fitted | None = None
+    linear_map: LinearMap | None = None
+    raw: bool = False  # the correction is left out
+
+    @classmethod
+    def stored_in(cls, folder: Folder, raw: bool = False) -> "StoredModel":
+        with folder.reading():
+            vectors = Imported.found_in(folder) or Trained(folder=folder)
+            parts = Correction.found_in(folder), Fitted.found_in(folder), LinearMap.found_in(folder)
+            reading, scorer = folder.meta["reading"], folder.meta["scorer"]
+            return cls(folder.path, Lexicon.stored_in(folder), vectors, reading, scorer, *parts, raw)
+
+    def add_to(self, draft: Draft) -> None:
+        self.lexicon.add_to(draft)
+        draft.add(self.vectors, self.correction, self.fitted, self.linear_map)
+        matrix = self.trained.settings["vectors"] if self.trained else "vectors"
+        draft.meta |= {"matrix": matrix, "reading": self.reading, "scorer": self.default_scorer}
+
+    @property
+    def trained(self) -> Trained | None:
+        return self.vectors if isinstance(self.vectors, Trained) else None
+
+    def vectors_at(self, rows: np.ndarray, raw: bool | None = None) -> np.ndarray:
+        """The entailment vectors in these rows."""
+        if self.correction and not (self.raw if raw is None else raw):
+            return self.correction.apply(self.vectors.matrix, rows)
+        return read_as(self.vectors.matrix[rows], self.reading)
+
+    def map_inputs(self, lemmas: np.ndarray, raw: bool) -> np.ndarray:
+        """What the linear map sees of each of these lemmas' rows.
+
+        If raw or imported, it is the lemma's own vector, as in the paper. Otherwise the vector is pooled over
+        the lemma's forms, and is followed by their self-similarity, their log count, and the lemma's own.
+        """
+        if raw or not self.trained or (counts := self.lexicon.counts) is None:
+            return self.vectors_at(lemmas, raw)
+        shares = self.lexicon.pooling[lemmas]
+        forms, firsts = shares.indices, shares.indptr[:-1]
+        each = np.column_stack([self.vectors_at(forms, raw), self.trained.self_similarity(forms)])
+        logs = np.log([np.add.reduceat(counts[forms], firsts), counts[lemmas]])
+        return np.hstack([np.add.reduceat(shares.data[:, None] * each, firsts), logs.T], dtype=np.float32)
+
+    @cached_property
+    def scorers(self) -> dict[str, Scorer]:
+        """The scorers that this model has, its default first."""
+        lemmas, found = self.lexicon.lemmas, dict[str, Scorer]()
+        if self.fitted:
+            found |= {name: Weighted(self.fitted, name, lemmas) for name in self.fitted.weights}
+        if self.linear_map:  # it reads the vectors as they were when it was fitted, raw or not
+            network, raw = Network([self.linear_map.layer]), self.linear_map.description["raw"]
+            found["mapped"] = Operator(lambda rows: network(self.map_inputs(lemmas[rows], raw)), len(lemmas))
+        found["entail"] = Operator(self.vectors_at, len(lemmas))
+        return {self.default_scorer: found[self.default_scorer]} | found
+
+    def scorer(self, name: str | None = None) -> Scorer:
+        if name is not None and name not in self.scorers:
+            raise SettingsError(f"{self.path} has the scorers {', '.join(self.scorers)}, not {name!r}")
+        return self.scorers[name or self.default_scorer]
+
+    def score(self, hyponyms: Found, hypernyms: Found, name: str | None) -> np.ndarray:
+        """The scores of some pairs; NaN where a word is unknown."""
+        scorer, known = self.scorer(name), (hyponyms.rows >= 0) & (hypernyms.rows >= 0)
+        scores = np.full(len(known), np.nan)
+        scores[known] = scorer.as_scores(scorer.pairs(hyponyms.rows[known], hypernyms.rows[known]))
+        if scorer.gives_odds:  # a word is no kind of itself, but a phrase is a kind of its head
+            same = known & (self.lexicon.lemmas[hyponyms.rows] == self.lexicon.lemmas[hypernyms.rows])
+            scores[same] = (hyponyms.through_head & ~hypernyms.through_head)[same]
+        return scores
+
+    @cached_property
+    def directions(self) -> Directions:
+        return Directions(self.vectors.matrix, self.lexicon.counts)

@@ -1,0 +1,1 @@
+"""What jitted code is built on."""
