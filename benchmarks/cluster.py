@@ -33,7 +33,7 @@ class Measured(mpi.ClusterTrainer):
     rounds = sent = seconds = 0
 
     def merge(self, rows):
-        Measured.sent += sum(array[:rows].nbytes for array in self.state.weights)
+        Measured.sent += sum(array[:rows].nbytes for array in self._shared())
         super().merge(rows)
 
     def step(self):

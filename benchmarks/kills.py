@@ -2,7 +2,8 @@
 
     python benchmarks/kills.py WORK TEXT [--kills 50]
 
-Training saves a checkpoint after every slice, and every other kill waits for a save to be under way.
+Training saves a checkpoint after every slice, and the kills take turns: one comes at any moment, one
+waits for a save to be under way, and one for the scorers to be fitted.
 """
 
 import argparse
@@ -11,6 +12,7 @@ import subprocess
 import time
 from collections import Counter
 from glob import glob
+from itertools import cycle
 from pathlib import Path
 
 from common import W2H, measured
@@ -24,14 +26,20 @@ def snapshot(folder, kind):
     return opened.meta, opened.vocabulary, {name: array.tobytes() for name, array in opened.items()}
 
 
-def kill(command, delay, work, saving):
-    """Returns what the kill met: a save, other work, or a process that had ended."""
-    with subprocess.Popen(list(map(str, command)), stderr=subprocess.DEVNULL) as process:
+def kill(command, delay, work, awaited):
+    """Returns what the kill met: a save, fitting, other work, or a process that had ended."""
+    with subprocess.Popen(list(map(str, command)), stderr=subprocess.PIPE) as process:
+        shown = b""
+        while awaited == "fitting" and b"fitting" not in shown and (more := process.stderr.read1()):
+            shown += more
         time.sleep(delay)
-        while saving and process.poll() is None and not glob(f"{work}/.*.new/*"):
+        while awaited == "saving" and process.poll() is None and not glob(f"{work}/.*.new/*"):
             time.sleep(0.0002)
         process.kill()
-    return "ended" if process.returncode == 0 else "saving" if glob(f"{work}/.*.new/*") else "working"
+        shown += process.stderr.read()
+    if process.returncode == 0:
+        return "ended"
+    return "saving" if glob(f"{work}/.*.new/*") else "fitting" if b"fitting" in shown else "working"
 
 
 def main():
@@ -43,33 +51,25 @@ def main():
     args, rng, met = parser.parse_args(), random.Random(0), Counter()
     corpus, model, checkpoint = (args.work / name for name in ("corpus", "model", "model.checkpoint"))
     build = [*W2H, "build-vocab", args.text, "--out", corpus, "--force"]
-    train = [
-        *W2H,
-        "train",
-        "--corpus",
-        corpus,
-        "--out",
-        model,
-        "--dim",
-        args.dim,
-        "--threads",
-        1,
-        "--epochs",
-        8,
-    ]
-    train += ["--checkpoint-every", 0]
+    train = [*W2H, "train", "--corpus", corpus, "--out", model, "--dim", args.dim, "--threads", 1]
+    train += ["--epochs", 8, "--checkpoint-every", 0]
     measured(*build), measured(*train, "--force")  # compiles
     seconds = measured(*build)[0], measured(*train, "--force")[0]
     whole_corpus, whole_model = snapshot(corpus, "corpus"), snapshot(model, "model")
-    while met["saving"] + met["working"] < args.kills:
-        building, saving = rng.random() < 0.3, (met["saving"] + met["working"] + met["ended"]) % 2
-        command = build if building else [*train, "--force"]
-        met[kill(command, rng.random() * seconds[not building], args.work, saving)] += 1
+    for awaited in cycle(["fitting", "saving", "anything"]):
+        if met["saving"] + met["fitting"] + met["working"] >= args.kills:
+            break
+        building = awaited != "fitting" and rng.random() < 0.4
+        delay = rng.random() * seconds[not building] / (4 if awaited == "fitting" else 1)
+        met[outcome := kill(build if building else [*train, "--force"], delay, args.work, awaited)] += 1
         assert snapshot(corpus, "corpus") == whole_corpus, "the corpus changed"
-        assert snapshot(model, "model")[2]["posterior"] == whole_model[2]["posterior"], "the model changed"
+        assert snapshot(model, "model") == whole_model, "the model changed"
         if type_of(checkpoint):
             met["resumed from a checkpoint"] += 1
-            snapshot(checkpoint, "checkpoint")
+            saved = snapshot(checkpoint, "checkpoint")[2]
+            assert outcome != "fitting" or saved["posterior"] == whole_model[2]["posterior"], (
+                "training was lost"
+            )
         measured(*build) if building else measured(*train, "--resume")
         assert snapshot(model, "model") == whole_model, "a resumed run ended with other bytes"
     print(f"{args.kills} kills, and nothing lost: {dict(met)}")

@@ -20,7 +20,8 @@ from scipy import sparse
 import w2h
 from w2h.evaluation.datasets import load_datasets, words_of
 from w2h.evaluation.protocols import PROTOCOLS
-from w2h.settings import ABSTRACT_COUNT, Settings, thread_count
+from w2h.machine import thread_count
+from w2h.settings import ABSTRACT_COUNT, Settings
 from w2h.training.recipes import RECIPES
 
 MODELS = ["skipgram-posterior", "cbow-posterior", "skipgram-evidence", "cbow-evidence"]

@@ -8,6 +8,7 @@ import w2h
 
 DIM = 20  # one dimension for all the tests, since the kernel is compiled for each
 ROOT = Path(__file__).parent.parent
+CASES = ROOT / "tests" / "cases"
 W2H = [sys.executable, "-m", "w2h"]
 
 

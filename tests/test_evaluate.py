@@ -70,6 +70,11 @@ def test_unknown_words_are_counted_and_formulas_stay_text(model):
     assert "the benchmarks are weeds" in refused("evaluate", "--model", model.path, "--dataset", "weed")
 
 
+def test_a_linked_model_goes_by_the_name_of_the_link(model, labelled):
+    Path("latest").symlink_to(model.path)
+    assert set(w2h.compare("latest", labelled).report.model) == {"latest"}
+
+
 def test_labels_choose_the_protocol():
     for labels, protocol in [("1 -1", "henderson"), ("1 0 -1", "two-way"), ("0.5 3", "graded")]:
         assert load_datasets(write("set", "".join(f"a,b,{n}\n" for n in labels.split())))[0].protocols == [

@@ -1,5 +1,7 @@
 import json
 import shutil
+import time
+from concurrent.futures import ThreadPoolExecutor
 
 import naive
 import numpy as np
@@ -10,13 +12,14 @@ from scipy.stats import chisquare
 
 import w2h
 from w2h import fit
+from w2h.files import folders
 
 SCORERS = ["combined", "patterns", "entail"]
 
 
 def test_combined_places_words_that_stood_in_no_pattern(model, world, labelled):
     assert model.scorers == SCORERS
-    assert not any(model.lexicon.sentences(word, world.parent[word]) for word in world.unstated)
+    assert not any(model.stored.sentences.of(word, world.parent[word]) for word in world.unstated)
     assert np.mean([model.hypernyms(word, 1)[0].word in world.above(word) for word in world.unstated]) > 0.9
     report = model.evaluate(labelled)
     precision = report[report.metric == "average_precision"].set_index("scorer").value
@@ -67,6 +70,30 @@ def test_queries_are_normalised_as_the_corpus_was(model):
     assert "Cat" in exact and "cat" not in exact and "Dog" not in exact
 
 
+def test_a_head_word_never_stands_for_a_hypernym(model):
+    assert np.isnan(model.score("cat", "marine mammal")) and model.score("house cat", "mammal") > 0.5
+    for ask in (lambda: model.hyponyms("marine mammal"), lambda: model.explain("cat", "marine mammal")):
+        with pytest.raises(w2h.UnknownWordError, match="ask about 'mammal'"):
+            ask()
+    pairs = write("pairs.tsv", "cat\tmarine mammal\t0\nhouse cat\tmammal\t1\noak\tbird\t0\n")
+    report = model.evaluate(pairs, ["combined"]).query("scorer == 'combined'").set_index("metric")
+    assert set(report.known) == {2} and report.value["direction"] == 1
+    done = run("score", pairs, "--notes", "--model", model.path)
+    assert "cat\tmarine mammal\t\tmarine mammal: unknown" in done.stdout and "1 of 3" in done.stderr
+
+
+def test_a_new_model_answers_several_threads_at_once(model, monkeypatch):
+    def slow(data, digest=folders.digest):
+        time.sleep(0.01)
+        return digest(data)
+
+    monkeypatch.setattr(folders, "digest", slow)
+    fresh, words = w2h.load(model.path), ["cat", "oak", "dog", "owl"] * 2
+    with ThreadPoolExecutor(4) as pool:
+        assert list(pool.map(fresh.hypernyms, words)) == list(map(model.hypernyms, words))
+        assert list(pool.map(fresh.explain, words, ["animal"] * 8))[0] == model.explain("cat", "animal")
+
+
 def test_the_search_commands(model):
     done = run("hypernyms", "cat", "house cat", "mamal", "--top", 2, "--json", "--model", model.path)
     answers = json.loads(done.stdout)
@@ -79,7 +106,7 @@ def test_the_search_commands(model):
 
 
 def test_explain_adds_up(model, world):
-    word = next(word for word in world.kinds["mammal"] if model.lexicon.sentences(word, "mammal"))
+    word = next(word for word in world.kinds["mammal"] if model.stored.sentences.of(word, "mammal"))
     found = model.explain(word, "mammals")
     np.testing.assert_allclose(
         naive.sigmoid(np.sum(list(found.parts.values()), axis=0)), found.scores["combined"], rtol=1e-4

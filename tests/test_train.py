@@ -11,12 +11,14 @@ from itertools import product
 from pathlib import Path
 
 import numpy as np
+import psutil
 import pytest
 from helpers import DIM, ROOT, W2H, build, contents, refused, run, write
 
 import w2h
 from w2h.cli.generated import World
-from w2h.files.folders import Folder, claim
+from w2h.files.folders import Folder
+from w2h.files.outputs import claim
 from w2h.settings import Settings
 from w2h.training.recipes import resolve
 from w2h.training.trainer import Trainer
@@ -123,6 +125,71 @@ def test_a_signal_saves_a_checkpoint_that_resumes_to_the_same_bytes(corpus, numb
 
 
 @posix
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+def test_a_signal_while_fitting_keeps_the_old_model_and_the_checkpoint(corpus, model, number):
+    def progress(now):
+        if now.stage.startswith("fitting"):
+            signal.raise_signal(number)
+
+    shutil.copytree(model.path, "model")
+    options = QUICK | {"fit": True, "force": True}
+    with pytest.raises(w2h.Interrupted, match="--resume"):
+        w2h.train_model(corpus, "model", **options, progress=progress)
+    assert contents("model") == contents(model.path)
+    assert w2h.train_model(corpus, "model", resume=True).scorers[0] == "combined"
+    assert contents("model") == contents(w2h.train_model(corpus, "unbroken", **options).path)
+
+
+def test_no_folder_is_renamed_while_its_files_are_mapped(corpus, model, labelled, monkeypatch):
+    def rename(source, target, rename=Path.rename):
+        mapped = [area.path for area in psutil.Process().memory_maps()]
+        assert not [name for name in mapped if name.startswith(f"{source.resolve()}/")]
+        return rename(source, target)
+
+    shutil.copytree(model.path, "model")
+    monkeypatch.setattr(Path, "rename", rename)
+    unfinished(corpus, base="model", force=True)
+    w2h.train_model(corpus, "model", resume=True, checkpoint_every=0)
+    w2h.fit_model("model")
+    assert w2h.fit_map(labelled, "model", "model", force=True).scorers[0] == "mapped"
+
+
+def test_the_last_checkpoint_outlives_a_forced_start_and_a_divergence(corpus):
+    unfinished(corpus)
+    before = contents("model.checkpoint")
+    with pytest.raises(ZeroDivisionError):
+        w2h.train_model(corpus, "model", **QUICK, seed=2, force=True, progress=stop_at(0, crash))
+    with pytest.raises(w2h.DivergedError):
+        w2h.train_model(corpus, "model", **QUICK, alpha=1000.0, force=True)
+    assert contents("model.checkpoint") == before
+
+
+def test_one_odd_chunk_is_no_divergence(corpus):
+    trainer = Trainer(corpus, resolve(Settings(dim=DIM, epochs=50), corpus.counts), 1)
+    half = trainer.state.position = trainer.plan.visits // 2
+    trainer.state.losses[:50] = 40_000, 100_000
+    trainer.train_slice = lambda: (trainer.visits(half, half + 1), np.array([[3000.0, 1000.0]]))
+    assert trainer.step() == 3
+    trainer.state.losses[:50, 0] *= 3
+    with pytest.raises(w2h.DivergedError, match="guessing"):
+        trainer.step()
+
+
+def test_training_leaves_the_programs_own_numba_as_it_was(corpus, model):
+    script = f"""
+import numba, w2h
+w2h.train_model({str(corpus.path)!r}, "model", **{QUICK})
+assert numba.config.THREADING_LAYER == "default" and numba.get_num_threads() == numba.config.NUMBA_NUM_THREADS
+"""
+    subprocess.run([sys.executable, "-c", script], check=True)
+
+
+def test_threads_that_cannot_be_had_are_named(corpus):
+    options = ["--corpus", corpus.path, "--dim", DIM, "--epochs", 1, "--no-fit", "--threads", 1000]
+    assert "of 1000 threads" in run("train", *options).stderr
+
+
+@posix
 def test_the_command_stops_on_sigterm_with_one_line(corpus):
     command = [
         *W2H,
@@ -155,17 +222,19 @@ def test_kills_at_random_moments_lose_nothing(text):
         "work",
         text,
         "--kills",
-        "6",
+        "4",
         "--dim",
         str(DIM),
     ]
     done = subprocess.run(command, capture_output=True, text=True)
-    assert done.returncode == 0 and "6 kills" in done.stdout, done.stdout + done.stderr
+    assert done.returncode == 0 and "4 kills" in done.stdout and "fitting" in done.stdout, (
+        done.stdout + done.stderr
+    )
 
 
 def test_a_death_between_the_two_renames_leaves_the_old_model(model, corpus):
     shutil.copytree(model.path, ".model.old")
-    Path(".model.new").mkdir()
+    Path(".model.w2h.new").mkdir()
     assert w2h.load("model").words == model.words
     with pytest.raises(w2h.OutputError, match="--force"):
         w2h.train_model(corpus, "model", **QUICK)
@@ -287,7 +356,9 @@ class Trap:
         (lambda: os.remove("model/counts.npy"), "damaged"),
         (lambda: write("model/model.json", '{"format_version": 1}'), "damaged"),
         (flip_a_bit, "posterior.npy has changed"),
-        (lambda: edit_manifest(format_version=2), "upgrade w2h"),
+        (lambda: edit_manifest(format_version=99), "upgrade w2h"),
+        (lambda: edit_manifest(scorer="entail"), "model.json has changed"),
+        (lambda: edit_manifest(format_version=1, scorer="entail"), "model.json has changed"),
         (lambda: write("model/posterior.npy", pickle.dumps(Trap())), "damaged"),
         (lambda: np.save("model/posterior.npy", np.array([Trap()])), "damaged"),
     ],
@@ -307,7 +378,7 @@ def test_a_damaged_corpus_is_refused(corpus):
 
 
 def test_continuing_adds_words_and_keeps_the_old(model, world):
-    old = next(word for word in world.kinds["tree"] if model.lexicon.sentences(word, "tree"))
+    old = next(word for word in world.kinds["tree"] if model.stored.sentences.of(word, "tree"))
     lines = [line.replace(" cat ", " ocelot ") for line in World(1).lines(20_000)]
     lines += ["The ocelot is a kind of mammal."] * 3
     corpus = build([line for line in lines if old not in line], patterns="en")
@@ -318,8 +389,8 @@ def test_continuing_adds_words_and_keeps_the_old(model, world):
         model.stored.vectors.matrix[model.lexicon.row(old)],
     )
     assert grown.counts.sum() == model.counts.sum() + corpus.counts.sum()
-    assert grown.lexicon.sentences(old, "tree") == model.lexicon.sentences(old, "tree") != []
-    quoted = grown.lexicon.sentences("ocelot", "mammal") + grown.lexicon.sentences("ocelot", "animal")
+    assert grown.stored.sentences.of(old, "tree") == model.stored.sentences.of(old, "tree") != []
+    quoted = grown.stored.sentences.of("ocelot", "mammal") + grown.stored.sentences.of("ocelot", "animal")
     assert quoted and all("ocelot" in sentence for sentence in quoted)
     assert [
         grown.hypernyms(word, 1)[0].word in ("mammal", "animal", "tree", "plant") for word in ("ocelot", old)

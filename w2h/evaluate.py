@@ -3,18 +3,20 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from os.path import abspath
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from w2h.corpus.lexicon import known_pairs
 from w2h.corpus.mentions import pack_pairs
 from w2h.errors import InputError
 from w2h.evaluation import metrics
 from w2h.evaluation.datasets import Dataset
 from w2h.evaluation.protocols import PROTOCOLS, Measure
-from w2h.files.folders import new_file
+from w2h.files.outputs import new_file
 from w2h.files.tables import as_text
 from w2h.model.stored import StoredModel
 
@@ -34,18 +36,18 @@ class Evaluation:
     errors: pd.DataFrame  # error rates by count band and by relation
     scores: pd.DataFrame  # a row for each pair
 
-    def write(self, folder: Path) -> None:
+    def write(self, folder: Path, inputs: Sequence[Any] = ()) -> None:
         """Three CSV files for each model and data set. They are made anew, so they are replaced."""
         for part, table in vars(self).items():
             for (model, dataset), rows in table.groupby(["model", "dataset"], sort=False):
                 name = re.sub(r"[^\w.-]+", "_", f"{model}-{dataset}-{part}.csv")
-                with new_file(folder / name, force=True) as file:
+                with new_file(folder / name, force=True, inputs=inputs) as file:
                     rows.dropna(axis=1, how="all").map(as_text).to_csv(file, index=False)
 
 
 def model_names(models: Sequence[StoredModel]) -> list[str]:
     """The shortest endings of the models' paths that tell them apart."""
-    paths = [model.path.resolve().parts for model in models]
+    paths = [Path(abspath(model.path)).parts for model in models]
     for depth in range(1, max(map(len, paths))):
         names = ["/".join(p[-depth:]) + "-raw" * model.raw for p, model in zip(paths, models, strict=True)]
         if len(set(names)) == len(names):
@@ -56,11 +58,8 @@ def model_names(models: Sequence[StoredModel]) -> list[str]:
 def _scores(model: StoredModel, dataset: Dataset, scorers: Sequence[str]) -> tuple[Scores, np.ndarray | None]:
     """The scores, and the count of each pair's rarer word."""
     first, second = map(model.lexicon.find_all, (dataset.pairs.hyponyms, dataset.pairs.hypernyms))
-    known = (first.rows >= 0) & (second.rows >= 0)
-    scores = {
-        name: np.stack([model.score(first, second, name), model.score(second, first, name)])
-        for name in scorers or model.scorers
-    }
+    known = known_pairs(first, second)
+    scores = {name: model.score_both_ways(first, second, name) for name in scorers or model.scorers}
     if model.lexicon.counts is None:
         return scores, None
     counts = np.where(known, model.lexicon.counts[np.stack([first.rows, second.rows])], np.nan)

@@ -4,6 +4,7 @@ The combination is fitted on documents that its features have not seen. Then the
 from all the documents. docs/hypernyms.md describes each step.
 """
 
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
@@ -16,11 +17,12 @@ from w2h.corpus.mentions import SHARDS, Mentions
 from w2h.entailment import sigmoid
 from w2h.fitting.pair_counts import PairCounts, coordination, mention_weights, trusted
 from w2h.matrices import blocks, centre, levelled, unit
-from w2h.model.fitted import Fitted
+from w2h.model.fitted import WEIGHED, Fitted
 from w2h.model.network import Factors, Network
 from w2h.model.stored import StoredModel
 from w2h.settings import Callback, Progress, silent
 
+Heed = Callable[[], object]  # called often; it raises if the work is to stop
 MIN_PAIRS = 100  # distinct mined pairs; with fewer, nothing is fitted
 HELD_OUT = SHARDS // 4  # the shards that give the combination its labels
 _INPUTS, _HIDDEN, _MAPPED, _SIMILARITY = 192, 256, 48, 48  # dimensions
@@ -34,8 +36,6 @@ _SURE_NOUN = 0.1  # the share of its uses as a noun past which a word gains no m
 # They favour a hypernym that is a noun, and that is itself called a kind of something.
 _PRIOR = {"noun": 1.0, "concept": 0.5}
 _LABELS = 40_000  # positives drawn for the combination
-_PATTERN_FEATURES = ("count", "reverse count", "svd", "reverse svd")
-_FEATURES = (*_PATTERN_FEATURES, "siblings' hypernyms", "map", "reverse map", "similarity")
 
 
 def word_inputs(model: StoredModel) -> tuple[np.ndarray, np.ndarray]:
@@ -98,7 +98,7 @@ def output_slope(mapped: np.ndarray, weights: np.ndarray) -> np.ndarray:
     return factors.slope(of_left, of_right)
 
 
-def _teach_network(inputs: np.ndarray, source: PairCounts, rng: np.random.Generator) -> Factors:
+def _teach_network(inputs: np.ndarray, source: PairCounts, rng: np.random.Generator, heed: Heed) -> Factors:
     steps = int(np.clip(source.counts.nnz // _PAIRS_PER_STEP, *_STEPS))
     hyponyms, hypernyms = draw_pairs(source.positives(), steps * _BATCH, rng)
     siblings = draw_partners(source.siblings, hyponyms, rng)
@@ -111,6 +111,7 @@ def _teach_network(inputs: np.ndarray, source: PairCounts, rng: np.random.Genera
     network = Network.random([inputs.shape[1], _HIDDEN, _MAPPED], rng, scale=0.7)
     network.layers[-1][-1] -= 1
     for step in range(steps):
+        heed()
         activations = network.activations(inputs[rows[:, step].ravel()])
         gradients = network.gradients(activations, output_slope(activations[-1], weights))
         network.descend(gradients, _RATE * min(1, 2 - 2 * step / steps), _PENALTY)
@@ -143,7 +144,12 @@ def _logistic(
 
 
 def fit_scorers(
-    model: StoredModel, mentions: Mentions, siblings: np.ndarray, seed: int, threads: int
+    model: StoredModel,
+    mentions: Mentions,
+    siblings: np.ndarray,
+    seed: int,
+    threads: int,
+    heed: Heed = lambda: None,
 ) -> Fitted:
     assert model.lexicon.mined
     rng, weights = np.random.default_rng(seed), mention_weights(mentions)
@@ -155,7 +161,7 @@ def fit_scorers(
 
     def built(chosen: np.ndarray, own: np.random.Generator) -> Fitted:
         source = counted(chosen)
-        found, factors = source.fitted(seed), _teach_network(inputs, source, own)
+        found, factors = source.fitted(seed), _teach_network(inputs, source, own, heed)
         found.network_left, found.network_right = factors.left, factors.right
         found.similarity, found.noun_prior = similarity, noun_prior
         return found
@@ -170,18 +176,25 @@ def fit_scorers(
         partial, whole = pool.map(built, [~held_out, np.ones(len(held_out), bool)], rng.spawn(2))
     features = {name: f(matrix.pairs(hyponyms, hypernyms)) for name, (matrix, f) in partial.features.items()}
     whole.weights = {
-        "combined": _logistic(features, _FEATURES, labels, importance) | _PRIOR,
-        "patterns": _logistic(features, _PATTERN_FEATURES, labels, importance),
+        "combined": _logistic(features, WEIGHED["combined"], labels, importance) | _PRIOR,
+        "patterns": _logistic(features, WEIGHED["patterns"], labels, importance),
     }
     return whole
 
 
-def fit(model: StoredModel, threads: int, seed: int, progress: Callback = silent) -> StoredModel:
+def fit(
+    model: StoredModel,
+    threads: int,
+    heed: Heed = lambda: None,
+    seed: int | None = None,
+    progress: Callback = silent,
+) -> StoredModel:
     """The model with its scorers fitted, or as it is if too few pairs were mined."""
     mined = model.lexicon.mined
-    if not mined or mined.pair_count < MIN_PAIRS:
+    if not (mined and model.trained) or mined.pair_count < MIN_PAIRS:
         return model
+    seed = model.trained.settings["seed"] if seed is None else seed
     progress(Progress("fitting the scorers"))
     with threadpool_limits(threads):
-        fitted = fit_scorers(model, mined.mentions(), mined.siblings, seed, threads)
+        fitted = fit_scorers(model, mined.mentions(), mined.siblings, seed, threads, heed)
     return replace(model, fitted=fitted, default_scorer="mapped" if model.linear_map else "combined")

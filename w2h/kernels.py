@@ -403,3 +403,7 @@ def train_chunks(
     """Train on each row of `visits`: (place in the run, epoch, chunk). Fills in its summed loss and pairs."""
     for k in prange(len(visits)):
         tallies[k, 0], tallies[k, 1] = _visit(weights, tokens, plan, tables, visits[k])
+
+
+# The same loop on the calling thread alone, for a process in which Numba's own threads cannot run.
+train_chunks_here = cached(njit(nogil=True)(train_chunks.py_func))

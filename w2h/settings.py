@@ -10,7 +10,6 @@ from w2h.errors import check_choice, check_range
 CORPUS, MODEL, REPORTS = (Path("w2h-out", name) for name in ("corpus", "model", "reports"))
 MIN_COUNT = 5
 EXAMPLES = 3
-MAX_THREADS = 1024
 MAX_DIM = 4096
 CHECKPOINT_EVERY = 600.0  # seconds
 TOP = 10
@@ -66,13 +65,3 @@ Callback = Callable[[Progress], object]
 
 def silent(progress: Progress) -> None:
     """The default callback."""
-
-
-def thread_count(threads: int | None) -> int:
-    """The number asked for, or else the cores that this process may use."""
-    if threads is None:
-        from joblib import cpu_count
-
-        return cpu_count()
-    check_range("--threads", threads, 1, MAX_THREADS)
-    return threads

@@ -1,32 +1,32 @@
-"""The second stage: a corpus folder in, a model out, with checkpoints on the way."""
+"""The second stage: a corpus folder in, a model out, with checkpoints on the way.
+
+The model is put in place once, complete. Until then the last model and the last checkpoint stay.
+"""
 
 import signal
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import numpy as np
 from numba.core import event
 
-from w2h.corpus.lexicon import Lexicon
 from w2h.corpus.stored import Corpus
-from w2h.errors import DivergedError, InputError, Interrupted, OutputError, SettingsError, check_range
+from w2h.errors import DivergedError, InputError, Interrupted, OutputError, check_range
 from w2h.files.documents import StrPath
-from w2h.files.folders import Folder, Output, claim, type_of
-from w2h.model.correction import fit_correction
+from w2h.files.folders import Folder, type_of
+from w2h.files.outputs import Output, claim
+from w2h.machine import thread_count
 from w2h.model.stored import StoredModel
 from w2h.model.vectors import Trained
-from w2h.settings import CHECKPOINT_EVERY, Callback, Progress, Settings, silent, thread_count
-from w2h.training.continued import extended
-from w2h.training.recipes import resolve
+from w2h.settings import CHECKPOINT_EVERY, Callback, Progress, Settings, silent
+from w2h.training.runs import Run, checkpoint_position
 from w2h.training.trainer import Trainer
 
-Setup = type[Trainer]  # one machine, or a cluster
-_INHERITED = ("arch", "vectors", "recipe", "dim")  # what a continued model cannot change
+# Completes a model, on so many threads. It calls the third argument often, which raises if it is to stop.
+Finish = Callable[[StoredModel, int, Callable[[], None]], StoredModel]
 
 
 class Options(NamedTuple):
@@ -36,83 +36,15 @@ class Options(NamedTuple):
     resume: bool = False
     base: StrPath | None = None
     force: bool = False
+    sentences: bool = False
     checkpoint_every: float = CHECKPOINT_EVERY
     progress: Callback = silent
+    finish: Finish | None = None
 
 
 def checkpoint_path(out: Path) -> Path:
     out = out if out.name not in ("", "..") else out.resolve()
     return out.with_name(out.name + ".checkpoint")
-
-
-@dataclass
-class _Run:
-    trainer: Trainer
-    corpus: Corpus
-    threads: int | None  # as the user gave them
-    lexicon: Lexicon | None = None  # of a continued model; otherwise it is the corpus's
-
-    def save_checkpoint(self, output: Output) -> None:
-        """Until something has been learnt or inherited, the settings are all that there is to save."""
-        position, trained = self.trainer.state.position, self.trainer.trained()
-        if not (position or self.lexicon):
-            trained = Trained(settings=trained.settings, corpus_fingerprint=trained.corpus_fingerprint)
-        with output.draft() as draft:
-            (self.lexicon or Lexicon(b"")).add_to(draft)
-            draft.add(trained)
-            draft.meta |= {"position": position, "threads": self.threads}
-
-    def save_model(self, output: Output) -> None:
-        trainer = self.trainer
-        if not all(np.isfinite(rows.sum(dtype=float)) for rows in trainer.state.weights):
-            raise trainer.diverged("some vectors are not finite")
-        model = StoredModel(output.path, self.lexicon or self.corpus.lexicon, trainer.trained())
-        if trainer.recipe.corrected and model.lexicon.counts is not None:
-            model.correction = fit_correction(model.vectors.matrix, model.lexicon.counts)
-        with output.draft() as draft:
-            model.add_to(draft)
-
-
-def _check_same(choices: dict[str, Any], stored: dict[str, Any], source: Path) -> None:
-    for name, value in choices.items():
-        if name in stored and value != stored[name]:
-            raise SettingsError(f"{source} has --{name} {stored[name]}, not {value}; leave the option out")
-
-
-def _continued(
-    corpus: Corpus, choices: dict[str, Any], threads: int | None, setup: Setup, base: Path
-) -> _Run:
-    model = StoredModel.stored_in(Folder(base, "model"))
-    if not model.trained:
-        raise InputError(f"{base}: imported vectors cannot be trained further; name a model from w2h train")
-    old = model.trained.settings
-    _check_same(choices, {name: old[name] for name in _INHERITED}, base)
-    lexicon, rows = extended(model, corpus)
-    assert lexicon.counts is not None
-    settings = resolve(replace(replace(Settings(**old), epochs=None), **choices), lexicon.counts)
-    trainer = setup(corpus, settings, thread_count(threads), len(lexicon))
-    trainer.inherit(model.trained, rows)
-    return _Run(trainer, corpus, threads, lexicon)
-
-
-def _resumed(corpus: Corpus, choices: dict[str, Any], threads: int | None, setup: Setup, path: Path) -> _Run:
-    folder = Folder(path, "checkpoint")
-    with folder.reading():
-        saved, position = Trained(folder=folder), folder.meta["position"]
-        stored, fingerprint = saved.settings, saved.corpus_fingerprint
-        threads = threads or folder.meta["threads"]
-        lexicon = Lexicon.stored_in(folder, corpus.lexicon.tokenizer) or None
-    if fingerprint != corpus.fingerprint:
-        raise InputError(
-            f"{corpus.path}: not the corpus that {path} was trained on; name that one with --corpus, "
-            "or start again with --force"
-        )
-    _check_same(choices, stored, path)
-    trainer = setup(corpus, Settings(**stored), thread_count(threads), len(lexicon or ()))
-    if position or lexicon:
-        trainer.inherit(saved, np.arange(len(saved.energy)))
-        trainer.state.losses[:], trainer.state.position = saved.losses, position
-    return _Run(trainer, corpus, threads, lexicon)
 
 
 def _already_trained(out: Path, corpus: Corpus, choices: dict[str, Any]) -> bool:
@@ -145,74 +77,97 @@ class _CompileNotice(event.Listener):
         pass
 
 
-def _work(run: _Run, model: Output, checkpoint: Output, every: float, progress: Callback) -> None:
+def _learn(run: Run, checkpoint: Output, options: Options, caught: list[int]) -> int:
+    """Train to the end, or until a signal, whose number is returned. Either way the state is saved."""
     trainer, leads = run.trainer, run.trainer.leads()
     words = int(run.corpus.counts.sum()) * int(trainer.settings.epochs or 0)
 
     def report(loss: float | None) -> None:
-        progress(Progress("training", words * trainer.state.position // trainer.plan.visits, words, loss))
+        done = words * trainer.state.position // trainer.plan.visits
+        options.progress(Progress("training", done, words, loss))
 
-    with event.install_listener("numba:compile", _CompileNotice(progress)):
+    due, number = time.monotonic() + options.checkpoint_every, 0
+    report(None)
+    while not (trainer.finished or number):
+        report(trainer.step())
+        number = trainer.agree(max(caught, default=0))
+        if trainer.finished or number or trainer.agree(leads and time.monotonic() >= due):
+            trainer.settle()
+            if leads:
+                run.save_checkpoint(checkpoint)
+            trainer.wait()
+            due = time.monotonic() + options.checkpoint_every
+    return number
+
+
+def _complete(run: Run, output: Output, finish: Finish | None, caught: list[int]) -> bool:
+    """Put the model in place, unless a signal comes first."""
+
+    def heed() -> None:
+        if caught:
+            raise Interrupted("", caught[0])
+
+    try:
+        model = run.model(output.path)
+        model = finish(model, thread_count(run.threads), heed) if finish else model
+        with output.draft() as draft:
+            model.add_to(draft)
+            heed()
+    except Interrupted:
+        return False
+    return True
+
+
+def _work(run: Run, output: Output, checkpoint: Output, options: Options) -> None:
+    trainer = run.trainer
+    with event.install_listener("numba:compile", _CompileNotice(options.progress)):
         trainer.run_kernel(trainer.visits(0, 0))
     with _caught_signals() as caught:
-        due = time.monotonic() + every
-        report(None)
-        while not trainer.finished:
-            report(trainer.step())
-            number = trainer.agree(max(caught, default=0))
-            if number or trainer.agree(leads and time.monotonic() >= due):
-                trainer.settle()
-                if leads:
-                    run.save_checkpoint(checkpoint)
-                trainer.wait()
-                if number:
-                    raise Interrupted(f"stopped, and saved {checkpoint.path}; go on with --resume", number)
-                due = time.monotonic() + every
-        trainer.settle()
-        if leads:
-            try:
-                run.save_model(model)
-            except OutputError:  # a file has appeared in the output, say: `--resume` can still write it
-                run.save_checkpoint(checkpoint)
-                raise
-            checkpoint.remove()
+        number = _learn(run, checkpoint, options, caught)
+        if trainer.leads() and not number:
+            if _complete(run, output, options.finish, caught):
+                checkpoint.remove()
+            else:
+                number = caught[0]
         trainer.wait()
-    if number := trainer.agree(max(caught, default=0)):
-        raise Interrupted(f"stopped, and saved {model.path}; finish with --resume", number)
+    if number := trainer.agree(number):
+        raise Interrupted(f"stopped, and saved {checkpoint.path}; go on with --resume", number)
 
 
-def train(corpus: Corpus, out: Path, choices: dict[str, Any], options: Options, setup: Setup) -> int | None:
-    """Train a model into `out`. `choices` are the Settings that the user named. Returns the threads."""
-    settings, path = Settings(**choices), checkpoint_path(out)
-    threads, resume, base, force, checkpoint_every, progress = options
-    check_range("--checkpoint-every", checkpoint_every, 0.0)
-    thread_count(threads)
-    model, checkpoint = Output(out, "model"), Output(path, "checkpoint")
+def train(corpus: Corpus, out: Path, choices: dict[str, Any], options: Options, setup: type[Trainer]) -> bool:
+    """Train a model into `out`. `choices` are the Settings that the user named.
+
+    Returns False if there was nothing to resume, since the model is there already.
+    """
+    settings, path, replacing = Settings(**choices), checkpoint_path(out), options.force or options.resume
+    check_range("--checkpoint-every", options.checkpoint_every, 0.0)
+    thread_count(options.threads)
+    run, output = Run(setup, corpus, options.threads, options.sentences), Output(out, "model")
+    checkpoint, earlier = Output(path, "checkpoint", like=output), False
     with ExitStack() as stack:
         if setup.leads():
             stack.enter_context(claim(path, "checkpoint", force=True))
-            if type_of(path) and not (force or resume) and Folder(path, "checkpoint").meta["position"]:
+            earlier = bool(type_of(path) and (replacing or checkpoint_position(path)))
+            if earlier and not replacing:
                 raise OutputError(f"{path}: an unfinished run; go on with --resume, or drop it with --force")
-            stack.enter_context(claim(out, "model", force or resume))
+            stack.enter_context(claim(out, "model", replacing))
         setup.wait()
-        if resume and type_of(path):
-            run = _resumed(corpus, choices, threads, setup, path)
-        elif resume:
+        if options.resume and not type_of(path):
             if _already_trained(out, corpus, choices):
-                return threads
+                return False
             raise InputError(f"{path}: no checkpoint here; check --out, or train without --resume")
+        if options.resume:
+            run.resume(path, choices)
+        elif options.base:
+            run.start_from(Path(options.base), choices, Path(options.base).resolve() == out.resolve())
         else:
-            if base:
-                run = _continued(corpus, choices, threads, setup, Path(base))
-            else:
-                settings = resolve(settings, corpus.counts)
-                run = _Run(setup(corpus, settings, thread_count(threads)), corpus, threads)
-            if setup.leads():
-                run.save_checkpoint(checkpoint)
+            run.start(settings)
+        if setup.leads() and not earlier:
+            run.save_checkpoint(checkpoint)
         try:
-            _work(run, model, checkpoint, checkpoint_every, progress)
+            _work(run, output, checkpoint, options)
         except DivergedError:
-            if setup.leads():
+            if setup.leads() and not earlier and not checkpoint_position(path):
                 checkpoint.remove()
             raise
-    return run.threads
+    return True

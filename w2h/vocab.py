@@ -16,10 +16,11 @@ from w2h.corpus.scanner import LINE_END, TOO_LONG, Spool
 from w2h.corpus.stored import END_OF_LINE, Corpus, fingerprint, growing_tokens
 from w2h.corpus.tokenizer import TOKENIZERS, normalise, split
 from w2h.errors import InputError, check_choice, check_range
-from w2h.files.documents import StrPath, Texts, describe, streams, unwrapped
-from w2h.files.folders import Draft, claim
+from w2h.files.documents import StrPath, Texts, open_input, unwrapped
+from w2h.files.outputs import Draft, claim
+from w2h.machine import thread_count
 from w2h.native.jit import jit
-from w2h.settings import CORPUS, EXAMPLES, MIN_COUNT, Callback, Progress, silent, thread_count
+from w2h.settings import CORPUS, EXAMPLES, MIN_COUNT, Callback, Progress, silent
 
 _DROPPED = -2
 
@@ -139,9 +140,9 @@ def build_vocab(
     check_range("--min-count", min_count, 1)
     check_range("--max-vocab", 2 if max_vocab is None else max_vocab, 2, MAX_VOCABULARY)
     check_range("--examples", examples, 0, 100)
-    sources, tokenised = streams(texts, encoding, text_field)
-    sources = list(map(unwrapped, sources)) if unwrap else sources
-    tokenizer = tokenizer or ("whitespace" if tokenised else "words")
+    source = open_input(texts, encoding, text_field)
+    streams = list(map(unwrapped, source.streams)) if unwrap else source.streams
+    tokenizer = tokenizer or ("whitespace" if source.tokenised else "words")
     check_choice("--tokenizer", tokenizer, TOKENIZERS)
     language = None if patterns in (None, "none") else load_language(patterns)
     wanted = []
@@ -156,10 +157,11 @@ def build_vocab(
         read += chars
         progress(Progress("reading", read))
 
-    with claim(Path(out), "corpus", force) as output, output.draft() as draft:
+    inputs = [*source.files, terms, None if patterns in ("en", "none") else patterns]
+    with claim(Path(out), "corpus", force, inputs) as output, output.draft() as draft:
         with TemporaryFile(dir=draft.path) as file:
             spool = Spool(file, tokenizer)
-            spool.fill(sources, thread_count(threads), advance)
+            spool.fill(streams, thread_count(threads), advance)
             progress(Progress("encoding and mining" if language else "encoding"))
             units = Units(spool, tokenizer)
             if wanted:
@@ -169,11 +171,10 @@ def build_vocab(
             names = {term: normalise(term, tokenizer) for term in wanted}
             chosen = _choose(units, min_count, max_vocab, list(names.values()))
             if len(chosen) < 2:
-                source = describe(texts)
                 if not units.words:
-                    raise InputError(f"{source}: no words found; give a file with text in it")
+                    raise InputError(f"{source.name}: no words found; give a file with text in it")
                 raise InputError(
-                    f"{source}: fewer than two words occur {min_count} times; "
+                    f"{source.name}: fewer than two words occur {min_count} times; "
                     "give more text, or lower --min-count"
                 )
             _write(draft, units, chosen, language, examples).add_to(draft)

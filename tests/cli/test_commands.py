@@ -7,16 +7,12 @@ import subprocess
 import sys
 from pathlib import Path
 
-import numpy as np
 import pytest
 import typer
 from helpers import DIM, ROOT, W2H, refused, run, write
 
 import w2h
 from w2h.cli.commands import app
-from w2h.files.folders import FORMAT_VERSION
-
-FIXTURES = ROOT / "tests" / "formats"
 
 
 def test_score_prints_a_row_for_each_row(model):
@@ -122,17 +118,6 @@ def test_the_demo_runs_offline_and_again():
     assert Path("w2h-out/demo/report.html").exists()
     assert "of 6,000" in run("evaluate", "--dataset", "wordnet", "--model", "w2h-out/demo/model").stdout
     assert "not the demo's" in refused("demo", "--out", "w2h-out")
-
-
-@pytest.mark.parametrize("version", range(1, FORMAT_VERSION + 1))
-def test_every_stored_format_still_opens(version):
-    folder = FIXTURES / str(version)
-    model, expected = w2h.load(folder / "model"), json.loads((folder / "expected.json").read_text())
-    for scorer, scores in expected["scores"].items():
-        np.testing.assert_allclose(model.score(*expected["pairs"], scorer), scores, rtol=1e-4)
-    assert model.lexicon.sentences("cat", "mammal") == expected["sentences"]
-    assert all(array.size for array in model.arrays.values())
-    assert w2h.train_model(folder / "corpus", "more", base=folder / "model", epochs=1).words == model.words
 
 
 def code_blocks(page, language):

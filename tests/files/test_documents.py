@@ -1,6 +1,8 @@
+import glob
 import json
 from pathlib import Path
 
+import pandas as pd
 import pytest
 from helpers import build, decoded, refused, run, write
 from xopen import xopen
@@ -34,6 +36,22 @@ def test_files_and_folders_never_join_their_ends():
     write("docs/.DS_Store", b"\0\0")
     for texts in (names, list(map(str, names)), "docs", iter(names)):
         assert decoded(build(texts)) == [["one", "two"], ["three", "four"]]
+
+
+def test_names_are_never_taken_for_the_text():
+    names = [str(write("a.txt", "one two")), str(write("b", "three four"))]
+    assert sorted(decoded(build(glob.iglob("[ab]*")))) == [["one", "two"], ["three", "four"]]
+    for texts in ([*names, "c"], ["aa.txt", "b"], iter([*names, "c.txt"]), ["docs/misspelt.txt"]):
+        with pytest.raises(w2h.InputError, match="no such file"):
+            build(texts)
+    assert decoded(build(["b", "the cat", "a dog"])) == [["b"], ["the", "cat"], ["a", "dog"]]
+
+
+def test_records_give_their_text_and_never_their_keys():
+    assert decoded(build([{"id": 1, "text": "One, two"}, {"text": None}])) == [["one", "two"]]
+    for texts in ([{"body": "one two"}], {"text": ["one two"]}, pd.DataFrame({"a": ["x"], "b": ["y"]})):
+        with pytest.raises(w2h.InputError, match="text_field|its keys"):
+            build(texts)
 
 
 def test_standard_input():

@@ -27,6 +27,8 @@ def rows(path, **options):
         CLEAN.replace("\t", ","),
         "sep=;\n" + (HEADER + CLEAN).replace("\t", ";"),
         "My pairs\n\n" + CLEAN,
+        "sep=;\n" + CLEAN.replace("\t", ";"),
+        HEADER + CLEAN.replace("1\n", "1\n" + HEADER.upper(), 1),
         "My pairs,,\n,,\n" + (HEADER + CLEAN).replace("\t", ",") + ",,\n",
         "Pairs, March 2024\n" + (HEADER.title() + CLEAN).replace("\t", " , "),
         "# exported\tyesterday\n" + CLEAN.replace("\n", "\t\n\n"),
@@ -65,6 +67,42 @@ def test_no_row_of_data_is_taken_for_a_title():
     assert len(read_terms(write("d", "noun,\nverb,\nphrase,\nsentence,"))) == 4
     assert read_terms(write("e", "term\ncancer, lung\n1,2-diol")) == ["cancer, lung", "1,2-diol"]
     assert read_terms(write("f", "My list\n\nterm\ncat")) == ["cat"]
+
+
+@pytest.mark.parametrize(
+    ("content", "line"),
+    [
+        ("cat\tanimal\ndog\tanimal\nhyponym\thypernym\noak\ttree\n", 3),
+        ("cat\tanimal\n" * 50 + "Hyponym\tHypernym\noak\ttree\n", 51),
+        ("child,parent\ncat,animal\nparent,child\ntree,oak\n", 3),
+        ("cat animal\ndog\tanimal\noak\ttree\n", 1),
+        ("cat animal\n\ndog\tanimal\noak\ttree\n", 1),
+        ("Cat animal\n\nDog,animal\n\nOak,tree\n", 1),
+        ("dog\tanimal\ncat animal\noak\ttree\n", 2),
+        ("café\tshop\n".encode() + b"cat\xff\tanimal\n", 2),
+    ],
+)
+@pytest.mark.parametrize("edges", [False, True])
+def test_a_row_that_cannot_be_read_is_named_and_never_dropped(content, line, edges):
+    with pytest.raises(w2h.InputError, match=f"pairs, line {line}:"):
+        read_pairs(write("pairs", content), edges=edges)
+
+
+def test_a_first_row_that_looks_like_a_header_or_a_title_is_data():
+    for first in ("phrase", "word", "concept", "keywords"):
+        assert read_terms(write("a", f"{first}\nclause\nsentence")) == [first, "clause", "sentence"]
+    assert read_terms(write("b", "Phrase\nClause")) == ["Phrase", "Clause"]
+    assert read_terms(write("c", "phrase\t5\nclause\t3")) == ["phrase", "clause"]
+    assert read_terms(write("d", "contract\nclause\n\nterm\nlease")) == [
+        "contract",
+        "clause",
+        "term",
+        "lease",
+    ]
+    assert rows(write("e", "child\tparent\t0\ncat\tanimal\t1"))[0] == ("child", "parent", 0)
+    assert read_pairs(write("f", "plant,\ncat,animal\n"), edges=True).hyponyms == ["plant", "cat"]
+    with pytest.raises(w2h.InputError, match="line 1: 'Keyword' may be a header"):
+        read_terms(write("g", "Keyword\ncat\ndog"))
 
 
 def test_grades_ids_spaces_and_encodings():

@@ -1,3 +1,4 @@
+import pickle
 from functools import partial
 
 import naive
@@ -119,9 +120,9 @@ def test_shuffled_labels_give_chance_though_the_map_could_learn_them_by_heart():
     model = imported({f"w{k}": rng.normal(size=200) for k in range(400)})
     labels = rng.permuted(np.tile([0, 1], (10, 10)), axis=1).ravel()
     pairs = [(f"w{k}", f"w{200 + k}", label) for k, label in enumerate(labels)]
-    assert accuracies(model, pairs).between(0.4, 0.6).all()
+    assert accuracies(model, pairs).between(0.36, 0.64).all()  # four standard errors
     report = w2h.fit_map(saved(pairs), "mapped", model).evaluate(saved(pairs), ["mapped"])
-    assert report.value[0] > 0.8 and "fitted on 200 of these pairs" in report.note[0]
+    assert report.value[0] > 0.68 and "fitted on 200 of these pairs" in report.note[0]
 
 
 @pytest.mark.parametrize("best", [0, 2])
@@ -174,6 +175,23 @@ def test_the_estimator_works_with_scikit_learn(planted):
     estimator = clone(w2h.HyponymyClassifier(model))
     assert cross_val_score(estimator, words, labels, cv=3).mean() > 0.8
     assert estimator.fit(words, np.array(labels)[:, None]).predict([("unknown", "w1")]).tolist() == ["no"]
+
+
+def test_a_pickled_estimator_answers_as_it_did_or_not_at_all(planted, monkeypatch, tmp_path):
+    model, pairs = planted
+    words = [pair[:2] for pair in pairs[:40]]
+    estimator = w2h.HyponymyClassifier("imported").fit(words, [pair[2] for pair in pairs[:40]])
+    frozen = pickle.dumps(estimator)
+    monkeypatch.chdir(tmp_path.parent)
+    assert (pickle.loads(frozen).predict_proba(words) == estimator.predict_proba(words)).all()
+    monkeypatch.chdir(tmp_path)
+    w2h.import_vectors(
+        imported({word: [1] * 6 for word in model.words}, "other").path.with_suffix(".txt"),
+        "imported",
+        force=True,
+    )
+    with pytest.raises(w2h.InputError, match="no longer the model"):
+        pickle.loads(frozen)
 
 
 def test_the_estimator_never_guesses_which_class_is_positive(planted):

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from helpers import imported, run, write
+from helpers import CASES, imported, run, write
 from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
@@ -54,6 +54,7 @@ def test_every_form_gives_the_same_vectors(content, packed):
         (binary(b"\n")[:-5], "cut off"),
         (GLOVE[:-6], "line 3: not a word and 3 numbers"),
         (GLOVE + "dog 1 2 3 4\n", "line 4"),
+        ("2 2\na 1 2\nb 0.5 2 3\n", "line 3"),
         ("2 4\na 1 2 3\nb 1 2 3\n", "line 2"),
         (GLOVE + "dog 1 nan 3\n", "'dog' holds NaN"),
         (struct.pack("<ii", 793712314, 12), "fastText .bin"),
@@ -124,6 +125,25 @@ def test_gensim_reads_our_files_and_we_read_its(model, form):
     assert [match.word for match in back.similar("cat", 3)] == [
         word for word, _ in loaded.most_similar("cat", topn=3)
     ]
+
+
+@pytest.mark.parametrize("name", ["v.bin.gz", "v.txt.xz", "v.BZ2"])
+def test_the_name_of_an_export_may_compress_it(model, name):
+    model.export(name)
+    assert not Path(name).read_bytes()[:1].isdigit()
+    assert np.array_equal(w2h.import_vectors(name, "back", "log-odds").vectors(), model.vectors())
+
+
+def test_an_export_can_have_the_cosines_of_similar(model):
+    run("export", "--model", model.path, "--cosine", "--out", "v.txt")
+    ours, theirs = model.similar("cat"), w2h.import_vectors("v.txt", "back").similar("cat")
+    assert dict(theirs) == pytest.approx(dict(ours), abs=1e-5)
+
+
+@pytest.mark.parametrize(("name", "word"), [("blank", " "), ("number", "apollo 11")])
+def test_a_header_tells_where_an_odd_word_ends(name, word):
+    model = w2h.import_vectors(CASES / "vectors-space-token" / f"{name}.vec", "model", "log-odds")
+    assert model.words == ["cat", word, "dog"] and model.vectors([word]).tolist() == [[1, 1, 2]]
 
 
 def test_the_name_of_an_export_chooses_its_form():

@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 import psutil
 import pytest
-from helpers import DIM, W2H
+from helpers import DIM, W2H, refused
 
 import w2h
 from w2h.files.folders import Folder, type_of
@@ -60,7 +60,7 @@ def test_a_job_that_loses_a_rank_ends_and_resumes(corpus, model, number):
     assert number == signal.SIGKILL or output.count("go on with --resume") == 1
 
     output = finish(job := train(corpus, "--resume"))
-    assert job.returncode == 0 and output.count("Wrote model") == 1, output
+    assert job.returncode == 0 and output.count("Wrote model") == output.count("Ranks: 2.") == 1, output
     trained = w2h.load("model")
     assert np.array_equal(
         trained.arrays["losses"][:, 1], model.arrays["losses"][:, 1]
@@ -73,6 +73,27 @@ def test_an_error_on_one_rank_ends_the_job_with_its_message(corpus):
     Path("model").write_text("mine")
     output = finish(job := train(corpus))
     assert job.returncode and "rank 0 of 2 ended the job: model: exists" in output
+
+
+def test_ranks_with_vectors_of_different_widths_agree(corpus):
+    script = f"""
+from mpi4py import MPI
+from unittest.mock import patch
+from numba.core.registry import cpu_target
+cpu_target.target_context  # so that the code is still compiled for this CPU
+with patch("numba.core.config.CPU_FEATURES", "+avx512f" * MPI.COMM_WORLD.rank):
+    from w2h.native.simd import LANES
+import w2h
+assert MPI.COMM_WORLD.allgather(LANES) == [8, 16]
+w2h.train_model({str(corpus.path)!r}, "model", dim={DIM}, epochs=2, sample=1e-3, threads=1, mpi=True)
+"""
+    output = finish(job := start(sys.executable, "-c", script))
+    assert job.returncode == 0 and final_loss(w2h.load("model")) < 0.42, output
+
+
+def test_tasks_that_are_each_rank_0_of_1_are_refused(corpus):
+    environment = os.environ | {"SLURM_STEP_NUM_TASKS": "4"}
+    assert "--mpi=pmix" in refused("train", "--mpi", "--corpus", corpus.path, env=environment)
 
 
 def test_merging_sums_separate_changes_and_averages_repeated_ones():

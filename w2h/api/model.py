@@ -11,7 +11,7 @@ from w2h.corpus.lexicon import Found
 from w2h.corpus.stored import Corpus
 from w2h.errors import InputError, SettingsError
 from w2h.files.documents import StrPath
-from w2h.files.folders import FORMAT_VERSION, Folder, type_of
+from w2h.files.folders import Folder, type_of
 from w2h.model import search
 from w2h.model.search import Explanation, Match
 from w2h.model.stored import StoredModel
@@ -30,17 +30,23 @@ Datasets = StrPath | Iterable[StrPath]
 class Model:
     """A trained or imported model, opened by mmap."""
 
-    def __init__(self, path: StrPath = MODEL, raw: bool = False) -> None:
+    def __init__(
+        self, path: StrPath = MODEL, raw: bool = False, corpus: StrPath | Corpus | None = None
+    ) -> None:
         self.path, self.raw, self.arrays = Path(path), raw, Folder(Path(path), "model")
         self.stored = StoredModel.stored_in(self.arrays, raw)
-        self.lexicon = self.stored.lexicon
+        self.lexicon, self._place = self.stored.lexicon, self.path.resolve()
+        if corpus is not None:
+            self.stored.sentences.take_from(corpus if isinstance(corpus, Corpus) else Corpus(corpus))
         self.words, self.counts = self.lexicon.words, self.lexicon.counts
         self.scorers = list(self.stored.scorers)
 
     @classmethod
-    def load(cls, path: StrPath = MODEL, raw: bool = False) -> "Model":
-        """`raw` turns off the correction for counts."""
-        return cls(path, raw)
+    def load(
+        cls, path: StrPath = MODEL, raw: bool = False, corpus: StrPath | Corpus | None = None
+    ) -> "Model":
+        """`raw` turns off the correction for counts. `corpus` names its corpus folder, if that has moved."""
+        return cls(path, raw, corpus)
 
     def score(
         self, hyponyms: str | Iterable[str], hypernyms: str | Iterable[str], scorer: str | None = None
@@ -108,9 +114,14 @@ class Model:
 
         return build_taxonomy(self.stored, terms, root, extend, reject, min_score, size, scorer)
 
-    def export(self, out: StrPath, format: str | None = None, force: bool = False) -> None:
-        """Without a format, a name with .bin gets word2vec-binary, and any other word2vec."""
-        export_vectors(self.stored, Path(out), format, force)
+    def export(
+        self, out: StrPath, format: str | None = None, force: bool = False, cosine: bool = False
+    ) -> None:
+        """Without a format, a name with .bin gets word2vec-binary, and any other word2vec.
+
+        With `cosine`, the vectors are those whose cosines `similar` gives.
+        """
+        export_vectors(self.stored, Path(out), format, force, cosine)
 
     def report(
         self,
@@ -130,12 +141,21 @@ class Model:
     def __len__(self) -> int:
         return len(self.words)
 
-    def __reduce__(self) -> tuple[type, tuple[Path, bool]]:
+    def __reduce__(self) -> tuple[Any, ...]:
         """A copy opens the folder again, so that scikit-learn and multiprocessing move no arrays."""
-        return Model, (self.path, self.raw)
+        return _reopened, ((self._place, self.path), self.raw, self.arrays.checksum)
 
     def __repr__(self) -> str:
         return f"Model({str(self.path)!r}, {len(self):,} words)"
+
+
+def _reopened(places: tuple[Path, ...], raw: bool, checksum: str) -> Model:
+    for place in filter(type_of, places):
+        if (model := Model(place, raw)).arrays.checksum == checksum:
+            return model
+    raise InputError(
+        f"{places[0]}: no longer the model that this pickle was made with; restore it, or pickle anew"
+    )
 
 
 load = Model.load
@@ -169,17 +189,18 @@ def compare(
 def info(path: StrPath) -> dict[str, Any]:
     """A description of a corpus folder or a model."""
     source = Corpus(path) if type_of(Path(path)) == "corpus" else Model(path)
-    lexicon, meta = source.lexicon, (source.folder if isinstance(source, Corpus) else source.arrays).meta
+    lexicon, folder = source.lexicon, source.folder if isinstance(source, Corpus) else source.arrays
     facts: dict[str, Any] = {
         "kind": type_of(Path(path)),
-        "format_version": FORMAT_VERSION,
+        "format_version": folder.version,
         "vocabulary": len(lexicon),
         "phrases": sum(" " in word for word in lexicon.words),
         "tokens": None if lexicon.counts is None else int(lexicon.counts.sum()),
         "language": lexicon.language_code,
         "mined_pairs": lexicon.mined_pairs,
+        "sentences": len(lexicon.quotes.starts) - 1 if lexicon.quotes else 0,
     }
-    facts |= {name: v for name, v in meta.items() if isinstance(v, str | int) and name not in facts}
+    facts |= {name: v for name, v in folder.meta.items() if isinstance(v, str | int) and name not in facts}
     if isinstance(source, Model):
         model = source.stored
         facts |= {"dim": model.vectors.matrix.shape[1], **(model.trained.settings if model.trained else {})}

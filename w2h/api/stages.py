@@ -1,17 +1,20 @@
 """The stages that make a model, as functions."""
 
+from collections.abc import Callable
 from inspect import signature
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 from w2h.api.model import Model, Source, opened
 from w2h.corpus.stored import Corpus
 from w2h.errors import InputError, SettingsError
 from w2h.files.documents import StrPath
-from w2h.files.folders import claim
+from w2h.files.folders import Folder
+from w2h.files.outputs import claim, scratch
+from w2h.machine import thread_count
 from w2h.model import word2vec_files
-from w2h.settings import CHECKPOINT_EVERY, CORPUS, MODEL, Callback, Settings, silent, thread_count
+from w2h.model.stored import StoredModel
+from w2h.settings import CHECKPOINT_EVERY, CORPUS, MODEL, Callback, Settings, silent
 
 
 def train_model(
@@ -30,6 +33,7 @@ def train_model(
     seed: int | None = None,
     threads: int | None = None,
     fit: bool = True,
+    sentences: bool = False,
     resume: bool = False,
     base: StrPath | None = None,
     checkpoint_every: float = CHECKPOINT_EVERY,
@@ -39,13 +43,19 @@ def train_model(
 ) -> Model:
     """Train on a corpus folder, then fit the scorers. `base` is a model to continue.
 
-    A setting left as None comes from the checkpoint, from `base`, or else from `Settings`.
+    A setting left as None comes from the checkpoint, from `base`, or else from `Settings`. The model
+    holds sentences of the corpus only with `sentences`.
     """
     given: dict[str, Any] = {"arch": arch, "vectors": vectors, "recipe": recipe, "dim": dim, "seed": seed}
     given |= {"window": window, "negative": negative, "sample": sample, "epochs": epochs, "alpha": alpha}
     choices = {name: value for name, value in given.items() if value is not None}
     from w2h.train import Options, train
     from w2h.training.trainer import Trainer
+
+    def finish(model: StoredModel, threads: int, heed: Callable[[], None]) -> StoredModel:
+        from w2h.fit import fit
+
+        return fit(model, threads, heed, progress=progress)
 
     setup = Trainer
     if mpi:
@@ -55,9 +65,9 @@ def train_model(
     with setup.running():
         progress = progress if setup.leads() else silent
         corpus = corpus if isinstance(corpus, Corpus) else Corpus(corpus)
-        options = Options(threads, resume, base, force, checkpoint_every, progress)
-        threads = train(corpus, Path(out), choices, options, setup)
-        if fit and setup.leads():
+        options = Options(threads, resume, base, force, sentences, checkpoint_every, progress)
+        trained = train(corpus, Path(out), choices, options._replace(finish=finish if fit else None), setup)
+        if fit and not trained and setup.leads() and "combined" not in Model(out).scorers:
             fit_model(out, threads=threads, progress=progress)
         setup.wait()
     return Model(out)
@@ -76,8 +86,8 @@ def train_text(texts: Any, out: StrPath = MODEL, *, progress: Callback = silent,
     Settings(**{name: options[name] for name in vars(Settings()) if options.get(name) is not None})
     with claim(Path(out), "model", bool(options.get("force") or options.get("resume"))):
         pass
-    with TemporaryDirectory("", ".corpus-", Path(out).resolve().parent, ignore_cleanup_errors=True) as folder:
-        corpus = build_vocab(texts, Path(folder, "corpus"), progress=progress, **reading)
+    with scratch(Path(out)) as folder:
+        corpus = build_vocab(texts, folder / "corpus", progress=progress, **reading)
         return train_model(corpus, out, progress=progress, **training)
 
 
@@ -87,22 +97,27 @@ def fit_model(
     *,
     threads: int | None = None,
     seed: int | None = None,
+    sentences: bool = True,
     force: bool = False,
     progress: Callback = silent,
 ) -> Model:
-    """Fit `patterns` and `combined` from the model's mined mentions, in place unless `out` is given."""
+    """Fit `patterns` and `combined` from the model's mined mentions, in place unless `out` is given.
+
+    Without `sentences`, any that the model holds are left out.
+    """
     from w2h.fit import fit
 
     path = Path(model.path if isinstance(model, Model) else model)
     Settings(seed=seed or 0)
     with claim(Path(out or path), "model", force or out is None) as output, output.draft() as draft:
-        stored = Model(path).stored
+        stored = StoredModel.stored_in(Folder(path, "model"))
         if not stored.trained:
             raise InputError(
                 f"{path}: imported vectors have no mined pairs; to use labelled ones, run w2h fit-map"
             )
-        seed = stored.trained.settings["seed"] if seed is None else seed
-        fit(stored, thread_count(threads), seed, progress).add_to(draft)
+        stored.lexicon.quotes = stored.lexicon.quotes if sentences else None
+        fit(stored, thread_count(threads), seed=seed, progress=progress).add_to(draft)
+        del stored  # Windows will not rename a folder whose files are mapped
     return Model(output.path)
 
 
@@ -122,8 +137,9 @@ def fit_map(
     if more:
         raise InputError(f"{pairs}: names {1 + len(more)} sets; give one file or benchmark")
     stored = opened(model).stored
-    with claim(Path(out), "model", force) as output, output.draft() as draft:
+    with claim(Path(out), "model", force, [pairs]) as output, output.draft() as draft:
         with_linear_map(stored, dataset.name, dataset.pairs).add_to(draft)
+        del stored, model
     return Model(out)
 
 

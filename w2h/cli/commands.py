@@ -124,6 +124,9 @@ def train(
     seed: Annotated[int | None, _setting("seed", "On one thread, a seed gives the same bytes.")] = None,
     threads: Threads = None,
     fit: Annotated[bool, Option(help="Run `w2h fit` afterwards.")] = True,
+    sentences: Annotated[
+        bool, Option("--sentences", help="Keep the corpus's sentences in the model.")
+    ] = False,
     resume: Annotated[bool, Option("--resume", help="Go on from the output's checkpoint.")] = False,
     base: Annotated[Path | None, Option("--from", help="A model to continue on this corpus.")] = None,
     checkpoint_every: Annotated[
@@ -153,6 +156,7 @@ def train(
                 seed=seed,
                 threads=threads,
                 fit=fit,
+                sentences=sentences,
                 resume=resume,
                 base=base,
                 checkpoint_every=checkpoint_every,
@@ -175,12 +179,15 @@ def fit(
     model: ModelPath = MODEL,
     out: Annotated[Path | None, Option(help="Write a new model here, and leave this one.")] = None,
     seed: Annotated[int | None, Option(help="[default: the model's]")] = None,
+    drop: Annotated[bool, Option("--no-sentences", help="Drop any sentences that the model holds.")] = False,
     threads: Threads = None,
     force: Force = False,
 ) -> None:
     """Fit the patterns and combined scorers from the mined pairs."""
     with progress_bar() as progress:
-        fitted = w2h.fit_model(model, out, seed=seed, threads=threads, force=force, progress=progress)
+        fitted = w2h.fit_model(
+            model, out, seed=seed, threads=threads, sentences=not drop, force=force, progress=progress
+        )
     _describe_fit(fitted)
 
 
@@ -215,7 +222,7 @@ def evaluate(
         emit(console.format_report(found.report))
         if errors and len(found.errors):
             emit(f"\n{console.format_errors(found.errors)}")
-    found.write(out)
+    found.write(out, dataset)
     if errors and not len(found.errors):
         say("There is no table of errors: it needs both classes, and a model's counts or a file's relations.")
     rated = ", the errors by count band and relation," * bool(len(found.errors))
@@ -261,14 +268,19 @@ def export(
     form: Annotated[
         str | None, Option("--format", help="word2vec or word2vec-binary.  [default: binary for a .bin file]")
     ] = None,
+    cosine: Annotated[
+        bool, Option("--cosine", help="Write vectors whose cosines are those of `similar`.")
+    ] = False,
     raw: Raw = False,
     force: Force = False,
 ) -> None:
     """Write the vectors in a form that gensim loads."""
     out = out or Path("w2h-out", "vectors.bin" if form == "word2vec-binary" else "vectors.txt")
     opened = w2h.load(model, raw)
-    opened.export(out, form, force)
+    opened.export(out, form, force, cosine)
     say(f"Wrote {out}." + " These are the vectors before the map." * ("mapped" in opened.scorers))
+    if opened.stored.trained and not cosine:
+        say("They are made for ⧁. For neighbours by cosine, as in gensim, export with --cosine.")
 
 
 @app.command()

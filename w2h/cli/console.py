@@ -50,7 +50,11 @@ def some(words: Iterable[str], most: int = 8) -> str:
 @contextmanager
 def progress_bar() -> Iterator[Callback]:
     """Yields a callback that draws a bar for each stage: often on a terminal, and twice a minute in a log."""
+    import logging
+
     from tqdm import tqdm
+
+    from w2h.machine import notices
 
     bars: dict[str, Any] = {}
     units = {"reading": " characters", "training": " words"}
@@ -79,9 +83,11 @@ def progress_bar() -> Iterator[Callback]:
         for bar in bars.values():
             bar.close()
 
+    notices.addHandler(handler := logging.StreamHandler(_Stream(sys.stderr)))
     try:
         yield show
     finally:
+        notices.removeHandler(handler)
         close()
 
 

@@ -7,6 +7,9 @@ from typer import Option
 
 ModelPath = Annotated[Path, Option("--model", help="The model's folder.")]
 CorpusPath = Annotated[Path, Option("--corpus", help="The folder that build-vocab wrote.")]
+Quoted = Annotated[
+    Path | None, Option("--corpus", help="The model's corpus folder, for its sentences, if it has moved.")
+]
 OutFolder = Annotated[Path, Option("--out", help="The folder to write.")]
 OutFile = Annotated[Path | None, Option("--out", help="A file to write, in place of standard output.")]
 Force = Annotated[bool, Option("--force", help="Replace the output if it exists.")]

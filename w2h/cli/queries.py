@@ -13,7 +13,19 @@ import w2h
 from w2h import settings
 from w2h.cli import console
 from w2h.cli.console import emit, emit_json, say, some
-from w2h.cli.options import CorpusPath, Datasets, Encoding, Force, Json, ModelPath, OutFile, Raw, Scorer, Top
+from w2h.cli.options import (
+    CorpusPath,
+    Datasets,
+    Encoding,
+    Force,
+    Json,
+    ModelPath,
+    OutFile,
+    Quoted,
+    Raw,
+    Scorer,
+    Top,
+)
 from w2h.errors import check_range
 from w2h.settings import CORPUS, MODEL, TOP
 
@@ -22,20 +34,25 @@ Words = Annotated[list[str], Argument(help="Words, or phrases in quotes.")]
 
 
 @contextmanager
-def _output(out: Path | None, force: bool) -> Iterator[Callable[[str], object]]:
+def _output(out: Path | None, force: bool, *inputs: Path | None) -> Iterator[Callable[[str], object]]:
     """Yields a function that takes the result. A file that cannot be written is refused before any work."""
-    from w2h.files.folders import new_file
+    from w2h.files.outputs import new_file
 
     if out is None:
         yield lambda text: emit(text, end="")
     else:
-        with new_file(out, force) as file:
+        with new_file(out, force, inputs) as file:
             yield lambda text: file.write(text.encode())
 
 
 def _note_heads(model: "w2h.Model", terms: list[str]) -> None:
     if heads := model.heads(terms):
         say(f"Scored through their head words: {some(f'{term} ({head})' for term, head in heads.items())}")
+
+
+def _note_no_sentences(model: "w2h.Model") -> None:
+    if model.lexicon.mined and not model.stored.sentences.sources:
+        say("The model's corpus folder is not at hand, so no sentence is shown; name it with --corpus.")
 
 
 def _note_weak_scorer(model: "w2h.Model", scorer: str | None) -> None:
@@ -63,20 +80,21 @@ def score(
     """Score word pairs, as TSV. An unknown word leaves the score empty."""
     from w2h.files.tables import format_tsv, read_pairs
 
-    with _output(out, force) as write:
+    with _output(out, force, pairs) as write:
         opened, read = w2h.load(model, raw), read_pairs(pairs, encoding=encoding)
         values = opened.score(read.hyponyms, read.hypernyms, scorer).tolist()
         scores = [f"{value:.7g}" if value == value else "" for value in values]
         table = {"hyponym": read.hyponyms, "hypernym": read.hypernyms, "score": scores}
-        terms = [t for t in dict.fromkeys(read.hyponyms + read.hypernyms) if t not in opened.lexicon.index]
-        unknown = [term for term in terms if opened.lexicon.find(term)[0] < 0]
+        unknown = opened.lexicon.unknown(read)
         if notes:
-            marks = {term: f"{term}: unknown" for term in unknown}
-            marks |= {term: f"{term}: through {head}" for term, head in opened.heads(terms).items()}
-            rows = zip(read.hyponyms, read.hypernyms, strict=True)
-            table["note"] = ["; ".join(marks[term] for term in row if term in marks) for row in rows]
+            upper = {term: f"{term}: unknown" for term in unknown}
+            lower = upper | {
+                term: f"{term}: through {head}" for term, head in opened.heads(read.hyponyms).items()
+            }
+            rows = zip(map(lower.get, read.hyponyms), map(upper.get, read.hypernyms), strict=True)
+            table["note"] = ["; ".join(filter(None, row)) for row in rows]
         write(format_tsv(table, escape=out is not None))
-    _note_heads(opened, terms)
+    _note_heads(opened, read.hyponyms)
     if unknown:
         say(f"{scores.count(''):,} of {len(scores):,} pairs have an unknown word: {some(unknown)}")
 
@@ -91,7 +109,7 @@ def _search(verb: str, words: list[str], path: Path, raw: bool, as_json: bool, *
         except w2h.UnknownWordError as error:
             answers[word] = None  # type: ignore[assignment]
             say(f"w2h: {error}")
-    _note_heads(model, words)
+    _note_heads(model, [word for word in words if answers[word]])
     if "scorer" in options and any(answers.values()):
         _note_weak_scorer(model, options["scorer"])
     if as_json:
@@ -137,12 +155,18 @@ def similar(words: Words, model: ModelPath = MODEL, top: Top = TOP, as_json: Jso
 
 @app.command()
 def explain(
-    hyponym: str, hypernym: str, model: ModelPath = MODEL, raw: Raw = False, as_json: Json = False
+    hyponym: str,
+    hypernym: str,
+    model: ModelPath = MODEL,
+    corpus: Quoted = None,
+    raw: Raw = False,
+    as_json: Json = False,
 ) -> None:
     """Show a pair's score both ways, its parts, and sentences from the corpus."""
-    opened = w2h.load(model, raw)
+    opened = w2h.load(model, raw, corpus)
     found = opened.explain(hyponym, hypernym)
-    _note_heads(opened, [hyponym, hypernym])
+    _note_heads(opened, [hyponym])
+    _note_no_sentences(opened)
     emit_json(asdict(found)) if as_json else emit(console.format_explanation(found))
 
 
@@ -211,6 +235,8 @@ def taxonomy(
         int | None, Option(help=f"Terms to grow under --root.  [default: {settings.GROWN}]")
     ] = None,
     scorer: Scorer = None,
+    sentences: Annotated[bool, Option("--sentences", help="Quote the corpus in JSON and SKOS.")] = False,
+    corpus: Quoted = None,
     out: OutFile = None,
     force: Force = False,
 ) -> None:
@@ -219,11 +245,11 @@ def taxonomy(
     from w2h.taxonomy.hierarchy import format_for, read_hierarchy
 
     form = format_for(form, out)
-    with _output(out, force) as write:
-        opened, truth = w2h.load(model), read_hierarchy(gold) if gold else None
+    with _output(out, force, terms, gold, extend, reject) as write:
+        opened, truth = w2h.load(model, corpus=corpus), read_hierarchy(gold) if gold else None
         wanted = terms or (truth.terms if truth and not (root or extend) else None)
         found = build_taxonomy(opened.stored, wanted, root, extend, reject or (), min_score, size, scorer)
-        write(found.format(form, escape=out is not None))
+        write(found.format(form, out is not None, sentences))
     _note_heads(opened, found.terms)
     if found.unplaced:
         share = f"{len(found.unplaced):,} of {len(found.terms):,}"
@@ -241,10 +267,15 @@ def report(
     dataset: Datasets = None,
     terms: Annotated[Path | None, Option(help="Terms for the taxonomy.")] = None,
     root: Annotated[str | None, Option(help="The top of the taxonomy.")] = None,
+    corpus: Quoted = None,
     raw: Raw = False,
     force: Force = False,
 ) -> None:
     """Write one HTML page about a model, which works offline."""
-    opened = w2h.load(model, raw)
+    from w2h.files.outputs import spare_inputs
+
+    spare_inputs(out, [terms])
+    opened = w2h.load(model, raw, corpus)
     opened.report(out, dataset, opened.taxonomy(terms, root=root) if terms or root else None, force)
+    _note_no_sentences(opened)
     say(f"Wrote {out}.")

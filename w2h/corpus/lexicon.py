@@ -2,8 +2,10 @@
 
 import re
 import unicodedata
+from collections import Counter
 from collections.abc import Iterable
-from dataclasses import dataclass
+from copy import deepcopy
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import chain
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -12,9 +14,10 @@ import numpy as np
 
 from w2h.corpus.language import function_words, head_phrase, lemma
 from w2h.corpus.mentions import Mined, Quotes, pack_pairs
-from w2h.corpus.tokenizer import normalise
-from w2h.errors import InputError, UnknownWordError
-from w2h.files.folders import Draft, Folder, Part, stored
+from w2h.corpus.tokenizer import TOKENIZERS, normalise
+from w2h.errors import InputError, UnknownWordError, check_choice
+from w2h.files.folders import Folder, Part, require_keys, stored
+from w2h.files.outputs import Draft
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
@@ -28,6 +31,18 @@ _MAX_QUERY = 32  # words
 class Found(NamedTuple):
     rows: np.ndarray
     through_head: np.ndarray
+
+
+def known_pairs(hyponyms: Found, hypernyms: Found) -> np.ndarray:
+    """A kind of cat is a kind of what a cat is, but a mammal need not be a marine mammal."""
+    return (hyponyms.rows >= 0) & (hypernyms.rows >= 0) & ~hypernyms.through_head
+
+
+class Origin(NamedTuple):
+    """A corpus folder that a model was trained on, and that holds its sentences."""
+
+    fingerprint: str
+    path: str | None  # format 1 did not record it
 
 
 class _Counts(Part):
@@ -48,17 +63,32 @@ class Lexicon:
     language: dict[str, Any] | None = None
     mined: Mined | None = None
     quotes: Quotes | None = None
+    origins: tuple[Origin, ...] = ()
 
     @classmethod
     def stored_in(cls, folder: Folder, tokenizer: str | None = None) -> "Lexicon":
-        described = tokenizer or folder.meta["tokenizer"], folder.meta["language"]
-        parts = Mined.found_in(folder), Quotes.found_in(folder)
-        return cls(folder.vocabulary, folder.get("counts"), *described, *parts)
+        meta, mined = folder.meta, Mined.found_in(folder)
+        lexicon = cls(
+            folder.vocabulary, folder.get("counts"), tokenizer or meta["tokenizer"], meta["language"], mined
+        )
+        check_choice("its tokeniser", lexicon.tokenizer, TOKENIZERS)
+        if mined or lexicon.language:
+            require_keys(lexicon.language or {}, "code", "plural", "patterns", "function_words")
+        unplaced = [(meta["corpus_fingerprint"], None)] if "corpus_fingerprint" in meta else []
+        lexicon.origins = tuple(Origin(*origin) for origin in meta.get("origins", unplaced))
+        lexicon.quotes = Quotes.found_in(folder)
+        return lexicon
+
+    def in_memory(self) -> "Lexicon":
+        """A copy that keeps no file open, so that its folder can be replaced."""
+        return deepcopy(replace(self))
 
     def add_to(self, draft: Draft) -> None:
         draft.add_vocabulary(self.vocabulary)
         draft.add(None if self.counts is None else _Counts(counts=self.counts), self.mined, self.quotes)
         draft.meta |= {"tokenizer": self.tokenizer, "language": self.language}
+        if self.origins:
+            draft.meta["origins"] = self.origins
 
     @cached_property
     def words(self) -> list[str]:
@@ -139,13 +169,24 @@ class Lexicon:
 
     def known_lemmas(self, pairs: "Pairs") -> tuple[np.ndarray, np.ndarray]:
         """The lemmas' rows for the pairs whose words are both known, and the places of those pairs."""
-        rows = self.find_all(pairs.hyponyms + pairs.hypernyms).rows.reshape(2, -1).T
-        known = np.flatnonzero(rows.min(axis=1) >= 0)
-        return self.lemmas[rows[known]], known
+        first, second = self.find_all(pairs.hyponyms), self.find_all(pairs.hypernyms)
+        known = np.flatnonzero(known_pairs(first, second))
+        return self.lemmas[np.stack([first.rows[known], second.rows[known]], axis=1)], known
+
+    def unknown(self, pairs: "Pairs") -> list[str]:
+        """The distinct terms that leave some of the pairs without a score."""
+        lower, upper = (
+            [term for term in dict.fromkeys(side) if term not in self.index]
+            for side in (pairs.hyponyms, pairs.hypernyms)
+        )
+        found = [term for term in lower if self.find(term)[0] == UNKNOWN] + [
+            term for term in upper if term not in self
+        ]
+        return list(dict.fromkeys(found))
 
     def heads(self, terms: Iterable[str]) -> dict[str, str]:
         """Those terms that are scored through a head word, each with that word."""
-        found = ((term, *self.find(term)) for term in terms if term not in self.index)
+        found = ((term, *self.find(term)) for term in dict.fromkeys(terms) if term not in self.index)
         return {term: self.words[row] for term, row, through_head in found if through_head}
 
     def row(self, term: str) -> int:
@@ -156,6 +197,13 @@ class Lexicon:
             hint = f"did you mean {', '.join(close)}?" if close else "it may be too rare in the corpus"
             raise UnknownWordError(f"{term!r} is not in the vocabulary; {hint}")
         return row
+
+    def hypernym_row(self, term: str) -> int:
+        """The same, where a head word cannot stand for its phrase."""
+        if head := self.heads([term]).get(term):
+            remedy = f"ask about {head!r}, or list it in build-vocab --terms and train again"
+            raise UnknownWordError(f"{term!r} is not in the vocabulary; {remedy}")
+        return self.row(term)
 
     def suggestions(self, term: str, top: int = 3) -> list[str]:
         """The words spelt most like a term; of those equally close, the commonest."""
@@ -175,7 +223,11 @@ class Lexicon:
     def pair(self, hyponym: str, hypernym: str) -> int:
         return int(pack_pairs(self.lemmas[self.row(hyponym)], self.lemmas[self.row(hypernym)]))
 
-    def sentences(self, hyponym: str, hypernym: str) -> list[str]:
-        """Sentences of the corpus in which a pattern joins the two words."""
-        pair = self.pair(hyponym, hypernym)
-        return self.quotes.of(pair) if self.quotes else []
+    def mentions_of(self, hyponym: str, hypernym: str) -> Counter[str]:
+        """How often each pattern joined the two words."""
+        found: Counter[str] = Counter()
+        if self.mined and self.language:
+            mentions = self.mined.mentions_of(self.pair(hyponym, hypernym))
+            for pattern, times in zip(mentions.pattern, mentions.times.tolist(), strict=True):
+                found[self.language["patterns"][pattern]] += times
+        return found

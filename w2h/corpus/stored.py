@@ -1,15 +1,17 @@
 """A corpus folder: a lexicon, and the text as rows of its vocabulary."""
 
 from contextlib import AbstractContextManager
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import xxhash
 
-from w2h.corpus.lexicon import Lexicon
+from w2h.corpus.lexicon import Lexicon, Origin
 from w2h.files.documents import StrPath
-from w2h.files.folders import VOCABULARY, Draft, Folder
+from w2h.files.folders import VOCABULARY, Folder
+from w2h.files.outputs import Draft
 from w2h.settings import CORPUS
 
 END_OF_LINE = -1  # in the tokens
@@ -41,6 +43,11 @@ class Corpus:
     @property
     def tokens(self) -> np.ndarray:
         return self.folder["tokens"]
+
+    def handed_on(self, sentences: bool) -> Lexicon:
+        """The lexicon as a model gets it: with this folder's place and, only if asked, with its sentences."""
+        origin = Origin(self.fingerprint, str(self.path.resolve()))
+        return replace(self.lexicon, quotes=self.lexicon.quotes if sentences else None, origins=(origin,))
 
     def __repr__(self) -> str:
         return f"Corpus({str(self.path)!r}, {len(self.counts):,} words, {self.counts.sum():,} tokens)"

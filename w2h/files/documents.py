@@ -6,30 +6,35 @@ import json
 import lzma
 import re
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from itertools import chain
+from itertools import chain, islice
 from os import PathLike
 from os.path import exists
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, Any, NamedTuple
 
 import numpy as np
-from xopen import xopen
 
 from w2h import matrices
 from w2h.errors import InputError, SettingsError, W2HError
 
 StrPath = str | PathLike[str]
-Texts = StrPath | Iterable[StrPath] | Iterable[str] | Iterable[Iterable[str]]
+Texts = StrPath | Iterable[StrPath] | Iterable[str] | Iterable[Iterable[str]] | Iterable[Mapping[str, Any]]
 
 BLOCK = 1 << 19  # bytes or characters read at a time
+_PEEKED = 100  # items of an iterable, which tell names of files from lines of text
+_FILE_NAME = re.compile(
+    r"[^\n]*\.(txt|text|md|html?|xml|pdf|docx|[ct]sv|jsonl?|ndjson|parquet|gz|bz2|xz|zst)\Z", re.I
+)
 _NOT_TEXT = re.compile("[\0\ud800-\udfff]")
 
 
 @contextmanager
 def open_bytes(path: StrPath) -> Iterator[IO[bytes]]:
     """A plain or compressed file, or standard input for `-`. Any fault in reading it is an InputError."""
+    from xopen import xopen
+
     try:
         with xopen(sys.stdin.buffer if str(path) == "-" else path, "rb", threads=0) as stream:
             yield stream
@@ -147,34 +152,48 @@ def _files(paths: Iterable[StrPath]) -> list[Path]:
     return found
 
 
-def _item_text(item: Any) -> str:
+def _item_text(item: Any, field: str) -> str:
     if isinstance(item, str):
         return item.removesuffix("\n") + "\n"
+    if isinstance(item, Mapping):
+        if not isinstance(item.get(field, 0), str | None):
+            raise InputError(f"no text under {field!r} in {item!r:.60}; name the field with text_field")
+        return (item[field] or "") + "\n\n"
     try:
         return " ".join("_".join(str.split(token)) for token in item) + "\n"
     except TypeError as error:
         raise InputError(f"expected a string or a list of strings, not {item!r:.60}") from error
 
 
-def describe(texts: Texts) -> str:
-    """A short name for the input, for messages."""
-    if isinstance(texts, list | tuple) and isinstance(texts[0], PathLike):
-        return f"{texts[0]}" + (f" and {len(texts) - 1} more" if len(texts) > 1 else "")
-    return str(texts) if isinstance(texts, str | PathLike) else "the text"
+def _names_a_file(item: Any) -> bool:
+    """Does it name one, or is it plainly meant to?"""
+    if not isinstance(item, str):
+        return isinstance(item, PathLike)
+    return exists(item) or bool(_FILE_NAME.match(item) or re.fullmatch(r"[.~]*[/\\]\S+", item))
 
 
-def streams(texts: Texts, encoding: str | None, text_field: str) -> tuple[list[Iterator[str]], bool]:
-    """One stream of blocks for each file, or one for an iterable; and whether it came as token lists."""
-    if isinstance(texts, str | PathLike):
-        texts = [texts]
-        named = True
-    else:
-        named = isinstance(texts, list | tuple) and all(isinstance(t, str) and exists(t) for t in texts)
-    items: Iterator[Any] = iter(texts)
-    first = next(items, None)
-    if first is None:
+class Input(NamedTuple):
+    streams: list[Iterator[str]]  # of blocks: one for each file, or one for an iterable
+    files: list[Path]
+    name: str  # for messages
+    tokenised: bool = False
+
+
+def open_input(texts: Texts, encoding: str | None, text_field: str) -> Input:
+    if isinstance(texts, Mapping) or hasattr(texts, "columns"):
+        raise InputError(
+            f"a {type(texts).__name__} would give its keys as the text; pass its values, or a column"
+        )
+    named = isinstance(texts, str | PathLike)
+    items: Iterator[Any] = iter([texts] if isinstance(texts, str | PathLike) else texts)
+    first = list(islice(items, 1))
+    first += islice(items, _PEEKED - 1 if first and isinstance(first[0], str) else 0)
+    if not first:
         raise InputError("there is no text; give at least one file or line")
-    items = chain([first], items)
-    if named or isinstance(first, PathLike):
-        return [read_corpus_file(path, encoding, text_field) for path in _files(items)], False
-    return [_batched(map(_item_text, items))], not isinstance(first, str)
+    items = chain(first, items)
+    if named or 2 * sum(map(_names_a_file, first)) >= len(first):
+        files = _files(paths := list(items))
+        name = f"{paths[0]}" + (f" and {len(paths) - 1} more" if len(paths) > 1 else "")
+        return Input([read_corpus_file(path, encoding, text_field) for path in files], files, name)
+    blocks = _batched(_item_text(item, text_field) for item in items)
+    return Input([blocks], [], "the text", not isinstance(first[0], str | Mapping))

@@ -5,9 +5,9 @@ import io
 import json
 import math
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from itertools import islice
+from itertools import compress, islice
 from os import PathLike
 from statistics import mode
 from typing import Any
@@ -36,6 +36,10 @@ _COLUMNS = {
 }
 _ROLES = {name: role for role, names in _COLUMNS.items() for name in names.split()}
 _TRUTH = {"true": 1.0, "yes": 1.0, "y": 1.0, "t": 1.0, "false": 0.0, "no": 0.0, "n": 0.0, "f": 0.0}
+_HEADING = re.compile(
+    rf"\W*(id\b|$|{'|'.join(_ROLES)})", re.IGNORECASE
+)  # how a header's first cell may start
+_YEAR = re.compile(r"\b(19|20)\d\d\b")
 _FORMULA = re.compile(r"'*[=+\-@\t\r]")
 
 
@@ -63,6 +67,17 @@ def _role(cell: str) -> str | None:
     return _ROLES.get(name) or _ROLES.get(re.sub("(term|word|concept|name|label|category)?s?$", "", name))
 
 
+def _check_not_mixed(path: StrPath, data: bytes) -> None:
+    """Refuse UTF-8 with stray bytes, all of whose other accents would be garbled as Windows-1252."""
+    text = data.decode("utf-8", "surrogateescape")
+    stray = re.search("[\udc80-\udcff]", text)
+    if stray and not data.decode("utf-8", "ignore").isascii():
+        line = 1 + text.count("\n", 0, stray.start())
+        raise InputError(
+            f"{path}, line {line}: a byte that is not UTF-8, though other lines are; retype this line"
+        )
+
+
 def _decode(path: StrPath, encoding: str | None) -> str:
     """Without an encoding, a byte-order mark decides, then UTF-8, then Windows-1252 as Excel writes it."""
     from bs4.dammit import UnicodeDammit
@@ -78,9 +93,13 @@ def _decode(path: StrPath, encoding: str | None) -> str:
         raise InputError(f"{path}: {error}; save it as CSV or tab-separated UTF-8 text") from error
     if "\0" in text or text.startswith("%PDF-"):
         raise InputError(f"{path}: a workbook or other binary file; save it as CSV or tab-separated text")
-    # No Western word has four accented letters in a row, but another script read as Windows-1252 does.
-    if found and not str(found.original_encoding).startswith("utf") and re.search(r"[^\0-\xa0]{4}", text):
-        raise InputError(f"{path}: neither UTF-8 nor Windows-1252; save it as UTF-8, or name its --encoding")
+    if found and not str(found.original_encoding).startswith("utf"):
+        _check_not_mixed(path, data)
+        # No Western word has four accented letters in a row, but another script read as Windows-1252 does.
+        if re.search(r"[^\0-\xa0]{4}", text):
+            raise InputError(
+                f"{path}: neither UTF-8 nor Windows-1252; save it as UTF-8, or name its --encoding"
+            )
     return text.replace("\ufeff", "").replace("\x1a", "")
 
 
@@ -115,22 +134,64 @@ def _filled(row: Row) -> list[int]:
     return [column for column, cell in enumerate(row) if cell.strip()]
 
 
+def _is_comment(row: Row) -> bool:
+    return row[0].startswith(("# ", "sep="))  # Excel reads the separator from the second
+
+
 def _is_title(row: Row) -> bool:
-    return len(_filled(row)) < 2 or row[0].startswith("# ")
+    """Could this row be one? It has a single cell, is a comment, or gives a date: "Pairs, March 2024"."""
+    return len(_filled(row)) < 2 or _is_comment(row) or bool(_YEAR.search(" ".join(row[1:])))
 
 
-def _header(rows: list[Row], needed: set[str]) -> tuple[int, dict[str, int]]:
-    """The row after the header, and each role's column; or (0, {}) if there is no header.
+def _roles(row: Row) -> dict[str, int]:
+    """The column of each role that a row names. A row with a value in it is data, and names none."""
+    if any(len(cell) > 1 or cell.isdigit() for cell in map(str.strip, row) if read_number(cell) is not None):
+        return {}
+    return {role: column for column, role in reversed(list(enumerate(map(_role, row)))) if role}
 
-    Only titles may precede a header, unless it says "hyponym": a later pair "child parent" is a pair.
-    """
+
+def _pair_roles(row: Row) -> dict[str, int]:
+    roles = _roles(row)
+    roles = {"hyponym": roles["term"]} | roles if "term" in roles else roles
+    return roles if {"hyponym", "hypernym"} <= set(roles) else {}
+
+
+def _header(rows: list[Row], roles_of: Callable[[Row], dict[str, int]]) -> tuple[int, dict[str, int]]:
+    """The row after the header, and each role's column; or (0, {}). Only titles may precede a header."""
     for at, row in enumerate(rows[:_TOP]):
-        roles = {role: column for column, role in reversed(list(enumerate(map(_role, row)))) if role}
-        if "term" in roles and "term" not in needed:
-            roles.setdefault("hyponym", roles["term"])
-        if needed <= set(roles) and (all(map(_is_title, rows[:at])) or "hyponym" in "".join(row).lower()):
+        if roles := roles_of(row):
             return at + 1, roles
+        if not _is_title(row):
+            break
     return 0, {}
+
+
+def _set_off(numbers: list[int], rows: list[Row], start: int) -> bool:
+    """Are the rows before `start` comments, or capitalised lines with a blank one below them?"""
+    if all(map(_is_comment, rows[:start])):
+        return True
+    steps = np.diff(numbers[start - 1 : start + 2])
+    apart = len(steps) > 0 and steps[0] > max([1, *steps[1:]])
+    return apart and not any("".join(row).strip()[0].islower() for row in rows[:start])
+
+
+def _data_rows(path: StrPath, numbers: list[int], rows: list[Row], header: Row) -> list[bool]:
+    """Which rows are not the header over again, as in two files joined. Any other header is refused."""
+
+    def names(row: Row) -> list[str]:
+        return [row[column].strip().lower() for column in _filled(row)]
+
+    expected, kept = names(header), [True] * len(rows)
+    starts = {cell for cell in {row[0] for row in rows} if _HEADING.match(cell) or cell in header[:1]}
+    for at in (at for at, row in enumerate(rows) if row[0] in starts and _pair_roles(row)):
+        found = names(rows[at])
+        kept[at] = found != expected
+        if kept[at] and (sorted(found) == sorted(expected) or re.search("hypo|hyper", "".join(found))):
+            raise InputError(
+                f"{path}, line {numbers[at]}: a header below other rows; keep just one, at the top, "
+                "and start any title above it with '# '"
+            )
+    return kept
 
 
 @dataclass
@@ -160,16 +221,24 @@ def _json_rows(path: StrPath, text: str) -> tuple[list[int], list[Row]]:
     return list(range(1, len(rows) + 1)), rows
 
 
-def _guess_columns(rows: list[Row]) -> tuple[int, dict[str, int]]:
-    """Where the data of a file with no known header starts, and its columns."""
-    start = next((at for at, row in enumerate(rows[:_TOP]) if not _is_title(row)), 0)
+def _untitled(numbers: list[int], rows: list[Row]) -> int:
+    """Where the data of a file with no known header starts. A row that may be data is never skipped."""
+    lone = [len(_filled(row)) < 2 or _is_comment(row) for row in rows[:_TOP]]
+    start = lone.index(False) if False in lone else 0
+    return next(at for at in range(start, -1, -1) if _set_off(numbers, rows, at))
+
+
+def _guess_columns(rows: list[Row], start: int) -> tuple[int, dict[str, int]]:
+    """The row after any header of a file whose header has no known names, and its columns."""
     used = sorted({column for row in rows[start : 10 * _TOP] for column in _filled(row)})
     if len(used) > 2:
         sample = [row for row in rows[start : start + _TOP] if len(row) > used[2]]
         sample = sample[1:] or sample  # the first may be a header
         numbered = all(row[used[0]].strip().isdigit() for row in sample)
         if numbered and (len(used) > 3 or all(read_number(row[used[2]].strip()) is None for row in sample)):
-            start += not rows[start][used.pop(0)].strip().isdigit()
+            start += bool(
+                re.fullmatch(r"(?i)(id|no|nr|n|number|index|row)?\W*", rows[start][used.pop(0)].strip())
+            )
     roles = dict(zip(("hyponym", "hypernym", "label"), used if len(used) > 1 else (0, 1), strict=False))
     role = _role("".join(rows[start][roles["label"] :][:1])) if "label" in roles else None
     if role in ("label", "score"):
@@ -212,19 +281,21 @@ def read_pairs(
     text = _decode(path, encoding)
     mark = "" if re.match(r"\s*\[\s*\[", text) else _delimiter(text) or " "
     numbers, rows = _rows(path, text, mark) if mark else _json_rows(path, text)
-    start, roles = _header(rows, {"hyponym", "hypernym"})
+    start, roles = _header(rows, _pair_roles)
     if roles and not {"label", "score"} & set(roles):
         following = max(roles["hyponym"], roles["hypernym"]) + 1
         roles |= {"label": following} if following in _filled(rows[start - 1]) else {}
     elif rows and not roles:
-        start, roles = _guess_columns(rows)
+        start, roles = _guess_columns(rows, _untitled(numbers, rows))
     if start >= len(rows):
         if edges:
             return Pairs([], [])
         raise InputError(f"{path}: no pairs found; put a hyponym and its hypernym on each line")
     if mark in (",", " "):
         _check_widths(path, numbers, rows, start, mark)
-    numbers, rows = numbers[start:], rows[start:]
+    header, numbers, rows = rows[start - 1] if start else (), numbers[start:], rows[start:]
+    kept = _data_rows(path, numbers, rows, header)
+    numbers, rows = list(compress(numbers, kept)), list(compress(rows, kept))
 
     def column(role: str) -> list[str]:
         at = roles[role]
@@ -232,11 +303,14 @@ def read_pairs(
         return list(map(_clean, cells)) if "'" in text else cells
 
     pairs = Pairs(column("hyponym"), column("hypernym"))
-    for words in [pairs.hyponyms] if edges else [pairs.hyponyms, pairs.hypernyms]:
-        if "" in words:
-            raise InputError(
-                f"{path}, line {numbers[words.index('')]}: a word is missing; give two on each line"
-            )
+    if "" in pairs.hyponyms or "" in pairs.hypernyms:
+        for line, row, lower, upper in zip(numbers, rows, pairs.hyponyms, pairs.hypernyms, strict=True):
+            # A top term stands alone, but two words with no separator may be a pair typed with a space.
+            if not lower or not (upper or (edges and (len(row) > 1 or len(lower.split()) == 1))):
+                raise InputError(
+                    f"{path}, line {line}: a word is missing; part two as the other lines do, "
+                    "or start a title with '# '"
+                )
     if labelled:
         if not {"label", "score"} & set(roles):
             raise InputError(f"{path}: no labels found; add a third column, or one named label or score")
@@ -248,20 +322,42 @@ def read_pairs(
     return pairs
 
 
+def _is_term(cell: str) -> bool:
+    return re.sub(r"\W", "", cell.lower()) in ("term", "terms")
+
+
+def _term_roles(row: Row) -> dict[str, int]:
+    """A bare list may well start with "phrase" or "word", so there only `term` is a header."""
+    roles = _roles(row)
+    return roles if "term" in roles and (len(_filled(row)) > 1 or _is_term("".join(row))) else {}
+
+
 def read_terms(source: StrPath | Iterable[str], encoding: str | None = None) -> list[str]:
     """The distinct terms of a file or an iterable, in order."""
     if not isinstance(source, str | PathLike):
         return list(dict.fromkeys(filter(None, map(str.strip, source))))
     text = _decode(source, encoding)
     # Under a lone header, a comma is part of a term.
-    alone = _role(text.lstrip().partition("\n")[0]) == "term" and not _delimiter(text[: text.find("\n")])
-    numbers, rows = _rows(source, text, None if alone else _delimiter(text))
-    start, roles = _header(rows, {"term"})
-    # In a bare list "phrase" is a term. Only a blank line sets a header off from a title.
-    titled = start > 1 and _is_title(rows[start - 1])
-    if titled and (start > 3 or numbers[start - 1] == numbers[start - 2] + 1):
-        start, roles = 0, {}
-    numbers, rows = numbers[start:], rows[start:]
+    first = text.lstrip().partition("\n")[0]
+    numbers, rows = _rows(
+        source, text, None if _is_term(first) and not _delimiter(first) else _delimiter(text)
+    )
+    start, roles = _header(rows, _term_roles)
+    if (
+        start > 1
+        and len(_filled(rows[start - 1])) == 1
+        and not _set_off(numbers, rows[: start - 1], start - 1)
+    ):
+        start, roles = 0, {}  # in a bare list, a later "term" is a term
+    header, numbers, rows = rows[start - 1] if start else (), numbers[start:], rows[start:]
+    if len(_filled(header)) > 1:
+        rows = [row for row in rows if row != header]
+    elif not roles and rows and _role(name := "".join(rows[0]).strip()) == "term":
+        others = ["".join(row).strip() for row in rows[1:_TOP]]
+        if name[0].isupper() and 2 * sum(other[0].islower() for other in others) > len(others):
+            raise InputError(
+                f"{source}, line {numbers[0]}: {name!r} may be a header or a term; head the list with `term`"
+            )
     if not roles:
         filled = ((k, row[k]) for row in rows for k in _filled(row))
         wordy = sorted({k for k, cell in filled if read_number(cell) is None})

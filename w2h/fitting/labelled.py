@@ -4,7 +4,6 @@ from dataclasses import replace
 
 import numpy as np
 
-from w2h.corpus.lexicon import UNKNOWN
 from w2h.corpus.mentions import pack_pairs
 from w2h.errors import InputError
 from w2h.files.tables import Pairs
@@ -41,7 +40,7 @@ def known_examples(model: StoredModel, name: str, pairs: Pairs) -> tuple[Example
 def with_linear_map(model: StoredModel, name: str, pairs: Pairs) -> StoredModel:
     """The model with the map fitted on these pairs as its default scorer."""
     (examples, known), lexicon = known_examples(model, name, pairs), model.lexicon
-    unknown = [w for w in dict.fromkeys(pairs.hyponyms + pairs.hypernyms) if lexicon.find(w)[0] == UNKNOWN]
+    unknown = lexicon.unknown(pairs)
     linear_map = LinearMap(
         layer=fit_map(examples).layers[0],
         pairs=np.unique(pack_pairs(*lexicon.known_lemmas(pairs)[0].T)),

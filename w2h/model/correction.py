@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from w2h.files.folders import Part, stored
+from w2h.files.folders import Part, require_keys, stored
 from w2h.matrices import blocks, centre, levelled
 
 LEVEL = -1.5  # every row's mean: most features are probably unknown
@@ -21,6 +21,9 @@ class Correction(Part):
     origin: np.ndarray = stored("origin")  # from which spread is measured
     gains: np.ndarray = stored("gains")  # by row
     description: dict[str, Any] = stored("correction")
+
+    def check(self) -> None:
+        require_keys(self.description, "name", "level")
 
     def apply(self, matrix: np.ndarray, rows: np.ndarray) -> np.ndarray:
         corrected = levelled(matrix[rows])

@@ -6,9 +6,15 @@ from functools import cached_property
 import numpy as np
 
 from w2h.corpus.mentions import unpack_pairs
-from w2h.files.folders import Part, stored
+from w2h.files.folders import Part, require_keys, stored
 from w2h.model.pair_matrices import PairMatrix, Product, Reversed, Sparse
 
+_PATTERNS = ("count", "reverse count", "svd", "reverse svd")
+# By scorer: the features whose weights are learnt.
+WEIGHED = {
+    "combined": (*_PATTERNS, "siblings' hypernyms", "map", "reverse map", "similarity"),
+    "patterns": _PATTERNS,
+}
 Feature = tuple[PairMatrix, Callable[[np.ndarray], np.ndarray]]  # a matrix, and a function of its entries
 
 
@@ -25,6 +31,19 @@ class Fitted(Part):
     noun_prior: np.ndarray = stored("noun")  # by hypernym
     concept_prior: np.ndarray = stored("concept")
     weights: dict[str, dict[str, float]] = stored("weights")  # by scorer, then by feature
+
+    def check(self) -> None:
+        require_keys(self.weights["combined"], "noun", "concept")
+        for scorer, names in WEIGHED.items():
+            weights = self.weights[scorer]
+            require_keys(weights, "bias", *names)
+            if not np.isfinite(list(weights.values())).all() or weights.keys() - {
+                "bias",
+                "noun",
+                "concept",
+                *names,
+            }:
+                raise ValueError(f"the weights of {scorer} are not those of its features")
 
     @cached_property
     def features(self) -> dict[str, Feature]:

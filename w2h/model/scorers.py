@@ -57,7 +57,7 @@ class Weighted:
 
     def _shares(self, entries: Callable[[PairMatrix], np.ndarray]) -> dict[str, np.ndarray]:
         shares = {"bias": self._weights["bias"] * np.ones(1, np.float32)}
-        for name in list(self._weights)[1:]:
+        for name in (name for name in self._weights if name != "bias"):
             matrix, curve = self._fitted.features[name]
             shares[name] = self._weights[name] * curve(entries(matrix))
         if "concept" in shares:  # it chooses among likely hypernyms, and must not lift an unlikely one

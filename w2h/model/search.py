@@ -48,7 +48,7 @@ def hypernyms(model: StoredModel, word: str, top: int, name: str | None) -> list
 
 
 def hyponyms(model: StoredModel, word: str, top: int, name: str | None) -> list[Match]:
-    row, scorer = model.lexicon.row(word), model.scorer(name)
+    row, scorer = model.lexicon.hypernym_row(word), model.scorer(name)
     return _matches(model.lexicon, _offered(model.lexicon, scorer.as_scores(scorer.below(row)), row), top)
 
 
@@ -69,19 +69,17 @@ def abstractness(model: StoredModel, words: Iterable[str] | None, min_count: int
 
 def explain(model: StoredModel, hyponym: str, hypernym: str) -> Explanation:
     lexicon, ways = model.lexicon, [(hyponym, hypernym), (hypernym, hyponym)]
-    rows, combined = np.array([lexicon.row(hyponym), lexicon.row(hypernym)]), model.scorers.get("combined")
-    forward, backward = map(lexicon.find_all, ways)
+    rows = np.array([lexicon.row(hyponym), lexicon.hypernym_row(hypernym)])
+    first, second = lexicon.find_all([hyponym]), lexicon.find_all([hypernym])
+    combined = model.scorer("combined") if model.fitted else None
     shares = combined.shares(rows, rows[::-1]) if isinstance(combined, Weighted) else {}
-    mentions: dict[str, list[int]] = {}
-    if lexicon.mined and lexicon.language:
-        for way, found in enumerate(lexicon.mined.mentions_of(lexicon.pair(*words)) for words in ways):
-            for pattern, times in zip(found.pattern, found.times.tolist(), strict=True):
-                mentions.setdefault(lexicon.language["patterns"][pattern], [0, 0])[way] += times
+    forward, backward = (lexicon.mentions_of(*way) for way in ways)
+    mentions = {name: (forward[name], backward[name]) for name in [*forward, *backward]}
     return Explanation(
         lexicon.words[rows[0]],
         lexicon.words[rows[1]],
-        {name: tuple(model.score(forward, backward, name).tolist()) for name in model.scorers},
+        {name: tuple(model.score_both_ways(first, second, name)[:, 0].tolist()) for name in model.scorers},
         {name: tuple(np.broadcast_to(share, 2).tolist()) for name, share in shares.items()},
-        {name: (a, b) for name, (a, b) in sorted(mentions.items(), key=lambda item: item[1], reverse=True)},
-        (lexicon.sentences(*ways[0]), lexicon.sentences(*ways[1])),
+        dict(sorted(mentions.items(), key=lambda item: item[1], reverse=True)),
+        (model.sentences.of(*ways[0]), model.sentences.of(*ways[1])),
     )

@@ -7,12 +7,14 @@ from typing import Any
 
 import numpy as np
 
-from w2h.corpus.lexicon import Found, Lexicon
-from w2h.entailment import read_as
-from w2h.errors import SettingsError
-from w2h.files.folders import Draft, Folder, Part, stored
+from w2h.corpus.lexicon import Found, Lexicon, known_pairs
+from w2h.corpus.sentences import Sentences
+from w2h.entailment import READINGS, read_as
+from w2h.errors import SettingsError, check_choice
+from w2h.files.folders import Folder, Part, require_keys, stored
+from w2h.files.outputs import Draft
 from w2h.model.correction import Correction
-from w2h.model.fitted import Fitted
+from w2h.model.fitted import WEIGHED, Fitted
 from w2h.model.network import Network
 from w2h.model.scorers import Operator, Scorer, Weighted
 from w2h.model.vectors import Directions, Imported, Trained
@@ -24,6 +26,9 @@ class LinearMap(Part):
     layer: np.ndarray = stored("mapped_layer0")
     pairs: np.ndarray = stored("mapped_pairs")  # that it was fitted on
     description: dict[str, Any] = stored("map")
+
+    def check(self) -> None:
+        require_keys(self.description, "known", "raw")
 
 
 @dataclass(eq=False)
@@ -41,10 +46,16 @@ class StoredModel:
     @classmethod
     def stored_in(cls, folder: Folder, raw: bool = False) -> "StoredModel":
         with folder.reading():
-            vectors = Imported.found_in(folder) or Trained(folder=folder)
+            vectors = Imported.found_in(folder) or Trained.found_in(folder)
+            lexicon = Lexicon.stored_in(folder)
+            if not vectors or isinstance(vectors, Trained) == (lexicon.counts is None):
+                raise folder.damaged("it lacks its vectors or its counts")
             parts = Correction.found_in(folder), Fitted.found_in(folder), LinearMap.found_in(folder)
             reading, scorer = folder.meta["reading"], folder.meta["scorer"]
-            return cls(folder.path, Lexicon.stored_in(folder), vectors, reading, scorer, *parts, raw)
+            model = cls(folder.path, lexicon, vectors, reading, scorer, *parts, raw)
+            check_choice("its reading", reading, READINGS)
+            check_choice("its scorer", scorer, tuple(model._scorer_names()))
+        return model
 
     def add_to(self, draft: Draft) -> None:
         self.lexicon.add_to(draft)
@@ -76,32 +87,49 @@ class StoredModel:
         logs = np.log([np.add.reduceat(counts[forms], firsts), counts[lemmas]])
         return np.hstack([np.add.reduceat(shares.data[:, None] * each, firsts), logs.T], dtype=np.float32)
 
-    @cached_property
-    def scorers(self) -> dict[str, Scorer]:
+    def _scorer_names(self) -> list[str]:
+        return [*(WEIGHED if self.fitted else ()), *(["mapped"] if self.linear_map else ()), "entail"]
+
+    @property
+    def scorers(self) -> list[str]:
         """The scorers that this model has, its default first."""
-        lemmas, found = self.lexicon.lemmas, dict[str, Scorer]()
+        return list(dict.fromkeys([self.default_scorer, *self._scorer_names()]))
+
+    @cached_property
+    def _scorers(self) -> dict[str, Scorer]:
+        lemmas = self.lexicon.lemmas
+        found: dict[str, Scorer] = {"entail": Operator(self.vectors_at, len(lemmas))}
         if self.fitted:
-            found |= {name: Weighted(self.fitted, name, lemmas) for name in self.fitted.weights}
+            found |= {name: Weighted(self.fitted, name, lemmas) for name in WEIGHED}
         if self.linear_map:  # it reads the vectors as they were when it was fitted, raw or not
             network, raw = Network([self.linear_map.layer]), self.linear_map.description["raw"]
             found["mapped"] = Operator(lambda rows: network(self.map_inputs(lemmas[rows], raw)), len(lemmas))
-        found["entail"] = Operator(self.vectors_at, len(lemmas))
-        return {self.default_scorer: found[self.default_scorer]} | found
+        return found
 
     def scorer(self, name: str | None = None) -> Scorer:
         if name is not None and name not in self.scorers:
             raise SettingsError(f"{self.path} has the scorers {', '.join(self.scorers)}, not {name!r}")
-        return self.scorers[name or self.default_scorer]
+        return self._scorers[name or self.default_scorer]
 
     def score(self, hyponyms: Found, hypernyms: Found, name: str | None) -> np.ndarray:
         """The scores of some pairs; NaN where a word is unknown."""
-        scorer, known = self.scorer(name), (hyponyms.rows >= 0) & (hypernyms.rows >= 0)
+        scorer, known = self.scorer(name), known_pairs(hyponyms, hypernyms)
         scores = np.full(len(known), np.nan)
         scores[known] = scorer.as_scores(scorer.pairs(hyponyms.rows[known], hypernyms.rows[known]))
         if scorer.gives_odds:  # a word is no kind of itself, but a phrase is a kind of its head
             same = known & (self.lexicon.lemmas[hyponyms.rows] == self.lexicon.lemmas[hypernyms.rows])
-            scores[same] = (hyponyms.through_head & ~hypernyms.through_head)[same]
+            scores[same] = hyponyms.through_head[same]
         return scores
+
+    def score_both_ways(self, hyponyms: Found, hypernyms: Found, name: str | None) -> np.ndarray:
+        """A row of scores, and a row for the reversed pairs. There a head word bounds its phrase's score."""
+        forward = self.score(hyponyms, hypernyms, name)
+        backward = self.score(hypernyms, Found(hyponyms.rows, np.zeros(len(forward), bool)), name)
+        return np.stack([forward, np.where(np.isnan(forward), np.nan, backward)])
+
+    @cached_property
+    def sentences(self) -> Sentences:
+        return Sentences(self.lexicon, self.path)
 
     @cached_property
     def directions(self) -> Directions:

@@ -5,8 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from w2h.files.folders import Draft, Part, stored
+from w2h.files.folders import Part, require_keys, stored
+from w2h.files.outputs import Draft
 from w2h.matrices import blocks, centre, levelled
+from w2h.settings import Settings
 
 
 class Trained(Part):
@@ -18,6 +20,9 @@ class Trained(Part):
     losses: np.ndarray = stored("losses")
     settings: dict[str, Any] = stored("settings")
     corpus_fingerprint: str = stored("corpus_fingerprint")
+
+    def check(self) -> None:
+        require_keys(self.settings, *vars(Settings(**self.settings)))
 
     @property
     def matrix(self) -> np.ndarray:

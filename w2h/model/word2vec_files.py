@@ -15,7 +15,7 @@ from w2h.corpus.mentions import MAX_VOCABULARY
 from w2h.entailment import READINGS
 from w2h.errors import InputError, check_choice
 from w2h.files.documents import StrPath, open_bytes
-from w2h.files.folders import claim, new_file
+from w2h.files.outputs import claim, new_file
 from w2h.matrices import blocks
 from w2h.model.stored import StoredModel
 from w2h.model.vectors import Imported
@@ -47,13 +47,21 @@ def _parted(line: bytes, dim: int) -> list[bytes]:
     return [word, rest] if word and rest.count(b" ") >= dim - 1 else line.split(None, 1)
 
 
-def _careful_row(path: StrPath, number: int, line: bytes, dim: int) -> tuple[bytes, list[float]]:
-    """A row whose word may hold spaces, as some of GloVe's do."""
+def _careful_row(
+    path: StrPath, number: int, line: bytes, dim: int, headed: bool
+) -> tuple[bytes, list[float]]:
+    """A row whose word holds spaces, as some of GloVe's do, or is one.
+
+    Only a header's width tells a word that ends in a number from a row that is too wide.
+    """
     first, *rest = _parted(line, dim)
     fields = [first, *b"".join(rest).split()]
     fields = fields if len(fields) > dim else line.split()
     word, values = fields[:-dim], fields[-dim:]
-    if not word or not all(map(_is_number, values)) or (len(word) > 1 and _is_number(word[-1])):
+    if not word and line.startswith(b"  "):
+        word = [b" "]
+    too_wide = len(word) > 1 and _is_number(word[-1]) and (not headed or b"." in word[-1] or b"-" in word[-1])
+    if not word or len(values) < dim or not all(map(_is_number, values)) or too_wide:
         raise InputError(
             f"{path}, line {number}: not a word and {dim} numbers; mend the row, or save the file again"
         )
@@ -67,7 +75,9 @@ def _text_blocks(path: StrPath, lines: Iterator[bytes], dim: int, first_line: in
             words, numbers = zip(*(_parted(line, dim) for _, line in block), strict=True)
             yield list(words), np.loadtxt(numbers, np.float32, comments=None).reshape(len(block), dim)
         except ValueError:
-            words, rows = zip(*(_careful_row(path, *line, dim) for line in block), strict=True)
+            words, rows = zip(
+                *(_careful_row(path, *line, dim, first_line > 1) for line in block), strict=True
+            )
             yield list(words), np.array(rows, np.float32)
 
 
@@ -115,7 +125,7 @@ def import_vectors(path: StrPath, out: Path, reading: str, force: bool) -> None:
     """Store a vector file as a model. Of a word that is listed twice, the first vector counts."""
     check_choice("--reading", reading, READINGS)
     words: dict[str, None] = {}
-    with claim(out, "model", force) as output, open_bytes(path) as stream:
+    with claim(out, "model", force, [path]) as output, open_bytes(path) as stream:
         promised, dim, parsed = _open(path, stream)
         with output.draft() as draft, Imported.growing_matrix(draft, dim) as append:
             read = 0
@@ -150,17 +160,20 @@ def _exported_names(words: list[str]) -> list[str]:
     return names
 
 
-def export_vectors(model: StoredModel, out: Path, form: str | None, force: bool) -> None:
-    """Write a trained model's entailment vectors, or an imported model's vectors as they came."""
+def export_vectors(model: StoredModel, out: Path, form: str | None, force: bool, cosine: bool) -> None:
+    """Write a trained model's entailment vectors, or an imported model's vectors as they came; or, with
+    `cosine`, the unit vectors that `similar` compares.
+    """
     form = form or FORMATS[".bin" in map(str.lower, out.suffixes)]
     check_choice("--format", form, FORMATS)
     names, dim = _exported_names(model.lexicon.words), model.vectors.matrix.shape[1]
     numbers = b" ".join([b"%.9g"] * dim)  # nine digits restore a float32 exactly
     every = np.arange(len(names))
     with new_file(out, force) as file:
+        plain = model.vectors_at if model.trained else model.vectors.matrix.__getitem__
+        vectors = model.directions.at if cosine else plain
         file.write(b"%d %d\n" % (len(names), dim))
         for at in blocks(len(names)):
-            rows = model.vectors_at(every[at]) if model.trained else model.vectors.matrix[at]
-            for name, row in zip(names[at], rows.astype("<f4"), strict=True):
+            for name, row in zip(names[at], vectors(every[at]).astype("<f4"), strict=True):
                 values = numbers % tuple(row.tolist()) if form == "word2vec" else row.tobytes()
                 file.write(b"%b %b\n" % (name.encode(), values))

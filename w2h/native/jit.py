@@ -6,6 +6,8 @@ from typing import Any
 
 from numba import njit
 
+from w2h.native.cache import Cache
+
 # Every flag but nnan and ninf, which would turn the checks for divergence into constants.
 FASTMATH = {"nsz", "arcp", "contract", "afn", "reassoc"}
 
@@ -13,7 +15,7 @@ FASTMATH = {"nsz", "arcp", "contract", "afn", "reassoc"}
 def cached(dispatcher: Any) -> Any:
     """Keep the machine code on disk. With no writable cache folder, each process compiles anew."""
     with suppress(RuntimeError):
-        dispatcher.enable_caching()
+        dispatcher._cache = Cache(dispatcher)
     return dispatcher
 
 

@@ -1,7 +1,7 @@
 """A float32 vector type for Numba, lowered to generic LLVM operations that every CPU target supports.
 
 Numba's own vectoriser leaves `exp` and `log` scalar, stops at 256 bits and adds a scalar tail to each
-row. Numba's cache does not notice edits to this file: touch kernels.py and scanner.py after one.
+row.
 """
 
 import operator

@@ -1,6 +1,8 @@
 """One HTML page about a model, with everything inside it."""
 
 from collections.abc import Iterable, Iterator
+from os import PathLike
+from os.path import abspath
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +14,7 @@ from w2h.corpus.lexicon import Lexicon
 from w2h.evaluate import BASELINE, evaluate, positives
 from w2h.evaluation.datasets import Dataset, load_datasets
 from w2h.files.documents import StrPath
-from w2h.files.folders import new_file
+from w2h.files.outputs import new_file
 from w2h.matrices import best, blocks
 from w2h.model.stored import StoredModel
 from w2h.report import charts
@@ -50,7 +52,7 @@ def _search_index(model: StoredModel, rows: np.ndarray) -> dict[str, Any]:
     sentences = []
     for word, uppers, lowers in zip(words, above, below, strict=True):
         pairs = [(word, words[k]) for k, _ in uppers[:3]] + [(words[k], word) for k, _ in lowers[:3]]
-        quoted = (sentence for pair in pairs for sentence in lexicon.sentences(*pair))
+        quoted = (sentence for pair in pairs for sentence in model.sentences.of(*pair))
         found = dict.fromkeys(sentence for sentence in quoted if len(sentence) <= _MAX_SENTENCE)
         sentences.append(list(found)[:_SENTENCES])
     return {"words": words, "above": above, "below": below, "sentences": sentences}
@@ -82,7 +84,8 @@ def write_report(
     force: bool,
 ) -> None:
     """With no data set named, `wordnet` is used if the model knows any pair of it."""
-    with new_file(out, force) as file:
+    names = [names] if isinstance(names, str | PathLike) else list(names or ())
+    with new_file(out, force, names) as file:
         datasets, lexicon = load_datasets(names or "wordnet"), model.lexicon
         page: dict[str, Any] = {}
         if names or len(lexicon.known_lemmas(datasets[0].pairs)[1]):
@@ -96,7 +99,7 @@ def write_report(
         templates = jinja2.Environment(loader=jinja2.FileSystemLoader(Path(__file__).parent), autoescape=True)
         html = templates.get_template("page.html").render(
             page,
-            name=model.path.resolve().name,
+            name=Path(abspath(model.path)).name,
             scorer=model.default_scorer,
             facts=fact_rows(facts),
             loss=model.trained and charts.loss_curve(model.trained.losses),

@@ -9,7 +9,6 @@ from os import PathLike
 import networkx as nx
 import numpy as np
 
-from w2h.corpus.lexicon import Lexicon
 from w2h.errors import InputError, SettingsError, check_range
 from w2h.files.documents import StrPath
 from w2h.files.tables import read_terms
@@ -30,13 +29,14 @@ def _grown(model: StoredModel, root: str, size: int, scorer: str | None) -> list
     return [word for word, score in found if score >= _MEMBER * found[0].score or not scaled]
 
 
-def _reasons(lexicon: Lexicon, edge: Edge, spelling: str | None) -> list[str]:
-    found = [f"its spelling has {edge.hypernym!r} as the head"] if spelling else []
-    if edge.hyponym in lexicon and edge.hypernym in lexicon:
-        found += lexicon.sentences(edge.hyponym, edge.hypernym)
-    heads = [] if found else lexicon.heads([edge.hyponym]).values()
-    found += [f"scored through its head word {head!r}" for head in heads]
-    return found or ["the model's score alone"]
+def _explain(model: StoredModel, edge: Edge, spelling: str | None) -> None:
+    lexicon, pair = model.lexicon, (edge.hyponym, edge.hypernym)
+    reasons = [f"its spelling has {edge.hypernym!r} as the head"] if spelling else []
+    if all(term in lexicon for term in pair) and (times := lexicon.mentions_of(*pair).total()):
+        edge.sentences = model.sentences.of(*pair)
+        reasons.append(f"patterns in the corpus state it {'once' if times == 1 else f'{times:,} times'}")
+    heads = [f"scored through its head word {head!r}" for head in lexicon.heads([edge.hyponym]).values()]
+    edge.reasons = reasons or heads or ["the model's score alone"]
 
 
 def _start(
@@ -107,7 +107,7 @@ def build_taxonomy(
         if child not in placed and not nx.has_path(graph, names[parent], names[child]):
             graph.add_edge(names[child], names[parent])
             placed[child] = edge = Edge(names[child], names[parent], score)
-            edge.evidence = _reasons(lexicon, edge, dict(parents.spelt(child)).get(parent))
+            _explain(model, edge, dict(parents.spelt(child)).get(parent))
 
     for child, parent, score in ranked:
         if score >= least:

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterator
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -13,6 +13,7 @@ import networkx as nx
 from w2h.corpus.tokenizer import normalise
 from w2h.errors import InputError, SettingsError, check_choice, require
 from w2h.files.documents import StrPath, open_bytes
+from w2h.files.outputs import COMPRESSED
 from w2h.files.tables import format_tsv, read_pairs
 
 FORMATS = ("tree", "tsv", "json", "dot", "skos")
@@ -27,13 +28,23 @@ class Edge:
     hypernym: str
     score: float
     kept: bool = False  # it comes from the hierarchy that was extended
-    evidence: list[str] = field(default_factory=list)
+    reasons: list[str] = field(default_factory=list)
+    sentences: list[str] = field(default_factory=list)  # of the corpus
     alternatives: dict[str, float] = field(default_factory=dict)  # the next best parents
+
+    @property
+    def evidence(self) -> list[str]:
+        return self.sentences + self.reasons
+
+    def described(self) -> dict[str, Any]:
+        names = ("hyponym", "hypernym", "score", "kept", "evidence", "alternatives")
+        return {name: getattr(self, name) for name in names}
 
 
 def format_for(form: str | None, out: Path | None) -> str:
     """The format that was asked for, or else the one that the output's name implies."""
-    suffix = out.suffix.lower() if out else ""
+    suffixes = [s for s in map(str.lower, out.suffixes if out else []) if s not in COMPRESSED]
+    suffix = "".join(suffixes[-1:])
     named = suffix[1:] if suffix[1:] in FORMATS else "tree"
     form = form or ("skos" if _RDF.get(suffix) == "turtle" else named)
     check_choice("--format", form, FORMATS)
@@ -83,13 +94,22 @@ class Taxonomy:
             yield (item := stack.pop())
             stack += [(item[0] + 1, edge.hyponym, edge) for edge in below.pop(item[1], [])]
 
-    def format(self, form: str = "tree", escape: bool = False) -> str:
-        """`escape` keeps a spreadsheet from running a TSV cell as a formula."""
+    def format(self, form: str = "tree", escape: bool = False, sentences: bool = False) -> str:
+        """`escape` keeps a spreadsheet from running a TSV cell as a formula. JSON and SKOS, which are made
+        for publishing, quote the corpus only with `sentences`.
+        """
         check_choice("--format", form, FORMATS)
         if form == "tsv":
             names = ("hyponym", "hypernym", "score")
             return format_tsv({name: [getattr(edge, name) for edge in self.edges] for name in names}, escape)
-        return getattr(self, f"_{form}")() + "\n"
+        edges = self.edges if sentences or form == "tree" else [replace(e, sentences=[]) for e in self.edges]
+        writers = {
+            "tree": Taxonomy._tree,
+            "json": Taxonomy._json,
+            "dot": Taxonomy._dot,
+            "skos": Taxonomy._skos,
+        }
+        return writers[form](replace(self, edges=edges)) + "\n"
 
     def _tree(self) -> str:
         extended, lines = any(edge.kept for edge in self.edges), []
@@ -102,7 +122,11 @@ class Taxonomy:
         return "\n".join(lines + ["", "Not placed:"] * bool(unplaced) + unplaced).lstrip("\n")
 
     def _json(self) -> str:
-        parts: dict = {"terms": self.terms, "edges": list(map(asdict, self.edges)), "unplaced": self.unplaced}
+        parts: dict = {
+            "terms": self.terms,
+            "edges": list(map(Edge.described, self.edges)),
+            "unplaced": self.unplaced,
+        }
         parts |= {"guesses": self.guesses, "identifiers": self.identifiers}
         return json.dumps(parts, indent=1, ensure_ascii=False)
 

@@ -44,9 +44,9 @@ def _pooled_quotes(sources: Sources) -> Quotes:
     return Quotes(index=index[:, np.argsort(index[0], kind="stable")], starts=starts, text=np.hstack(texts))
 
 
-def extended(model: StoredModel, corpus: Corpus) -> tuple[Lexicon, np.ndarray]:
+def extended(model: StoredModel, corpus: Corpus, sentences: bool) -> tuple[Lexicon, np.ndarray]:
     """The lexicon of both, with the corpus's words first; and the row in it of each of the model's words."""
-    old, new = model.lexicon, corpus.lexicon
+    old, new = model.lexicon, corpus.handed_on(sentences)
     if old.tokenizer != new.tokenizer:
         raise InputError(
             f"{corpus.path}: tokenised unlike {model.path}; build it with --tokenizer {old.tokenizer}"
@@ -62,6 +62,7 @@ def extended(model: StoredModel, corpus: Corpus) -> tuple[Lexicon, np.ndarray]:
         counts[rows] += source.counts
     language = new.language or old.language
     both = Lexicon(format_vocabulary(list(index), counts), counts, new.tokenizer, language)
-    if both.language:
-        both.mined, both.quotes = _pooled_mined(sources, len(index)), _pooled_quotes(sources)
+    both.origins = tuple(dict.fromkeys(old.origins + new.origins))
+    both.mined = _pooled_mined(sources, len(index)) if language else None
+    both.quotes = _pooled_quotes(sources) if old.quotes or new.quotes else None
     return both, old_rows

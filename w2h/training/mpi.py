@@ -2,6 +2,7 @@
 their changes: the most frequent rows after every round, and each rarer tier a quarter as often.
 """
 
+import os
 import sys
 import time
 import traceback
@@ -11,7 +12,8 @@ from typing import Any
 
 import numpy as np
 
-from w2h.errors import Interrupted, MissingExtraError, W2HError, require
+from w2h.errors import Interrupted, MissingExtraError, SettingsError, W2HError, require
+from w2h.machine import notices, slurm
 from w2h.matrices import blocks
 from w2h.training.trainer import Trainer
 
@@ -55,6 +57,11 @@ class ClusterTrainer(Trainer):
     @contextmanager
     def running() -> Iterator[None]:
         """A rank that fails ends the whole job, since the others would wait for it for ever."""
+        if WORLD.size == 1 < slurm("STEP_NUM_TASKS"):
+            raise SettingsError(
+                f"each of srun's {slurm('STEP_NUM_TASKS')} tasks is rank 0 of 1; "
+                "pass srun --mpi=pmix, or another that `srun --mpi=list` names"
+            )
         try:
             yield
         except Interrupted:
@@ -71,12 +78,32 @@ class ClusterTrainer(Trainer):
         super().__init__(*args, **options)
         self._merged: list[np.ndarray] = []  # the weights as every rank last agreed on them
         self._rounds = 0
+        self._announce()
         most = max(1, ROUND // self.plan.chunk) * WORLD.allreduce(self.threads, MPI.MIN)
         each = np.clip(self.plan.visits // (MIN_ROUNDS * WORLD.size), self.agree(self.threads), most)
         self._round = WORLD.size * int(each)
 
+    def _announce(self) -> None:
+        ranks = WORLD.allgather((MPI.Get_processor_name(), self.threads, os.cpu_count() or 1))
+        cores, threads = (
+            {name: count for name, _, count in ranks},
+            " or ".join(sorted({str(n) for _, n, _ in ranks})),
+        )
+        if self.leads():
+            notices.warning(f"Ranks: {WORLD.size}. Machines: {len(cores)}. Threads a rank: {threads}.")
+        if self.leads() and 2 * sum(count for _, count, _ in ranks) <= sum(cores.values()):
+            notices.warning(
+                f"The machines have {sum(cores.values())} cores. To use more of them, pass --bind-to none to "
+                "Open MPI's mpiexec, or --cpus-per-task to srun itself."
+            )
+
+    def _shared(self) -> list[np.ndarray]:
+        """The weights without their padding, which differs between one CPU and another."""
+        saved, sampled, energy = self.state.weights
+        return [saved[:, : self.plan.dim], sampled[:, : self.plan.dim], energy]
+
     def train_slice(self) -> tuple[np.ndarray, np.ndarray]:
-        self._merged = self._merged or [array.copy() for array in self.state.weights]
+        self._merged = self._merged or [array.copy() for array in self._shared()]
         visits = self.visits(self.state.position, self.state.position + self._round)
         tallies, ours = np.zeros((len(visits), 2)), slice(WORLD.rank, None, WORLD.size)
         tallies[ours] = self.run_kernel(visits[ours].copy())
@@ -92,7 +119,7 @@ class ClusterTrainer(Trainer):
 
     def merge(self, rows: int) -> None:
         """Bring the ranks to agree on the first rows, which are the most frequent."""
-        for ours, merged in zip(self.state.weights, self._merged, strict=False):
+        for ours, merged in zip(self._shared(), self._merged, strict=False):
             for at in blocks(min(rows, len(ours)), FIRST_TIER):
                 change = ours[at] - merged[at]
                 merged[at] += total(change) if ours is self.state.weights.energy else self.combine(change)

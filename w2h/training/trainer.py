@@ -1,24 +1,23 @@
 """A run of training: its tables, its state, and the schedule of slices in which the kernel is called."""
 
 import math
-import threading
 import time
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import asdict, dataclass
 
-import numba
 import numpy as np
-import psutil
 
 from w2h import kernels
 from w2h.corpus.stored import Corpus
 from w2h.entailment import sigmoid, softplus
 from w2h.errors import DivergedError, SettingsError
 from w2h.kernels import SAMPLED, SAVED, Plan, Tables, Weights
+from w2h.machine import free_memory, notices
 from w2h.matrices import blocks
 from w2h.model.vectors import Trained
 from w2h.native.simd import LANES, LINE, Constant, tabulate
 from w2h.settings import Settings
+from w2h.training import hogwild
 from w2h.training.recipes import RECIPES, Recipe
 from w2h.training.sampling import alias_table, keep_probabilities, noise_probabilities, out_of_2_32
 
@@ -29,14 +28,10 @@ SLICE_SECONDS = 0.25
 _START_NOISE = 0.01
 _START_ENERGY = 0.5  # about one step's, so that the first steps are no larger than the next
 _WARM_UP = 2000  # visits, at least, in which the loss may be worse than guessing
+_JUDGED = 5  # hundredths of the run over which the loss is taken, so that no odd stretch of text decides
 _WATCHED, _LARGEST = 256, 1000.0  # the commonest rows diverge first; no log-odds of theirs is ever this large
 _BUSY = 256.0  # a few hundred steps' worth
 _MEAN_STEPS = 2  # centring leaves a row's mean the step of this many of its dimensions
-
-# Numba's default layer kills a forked child. This one is not safe for two callers at once, hence the lock.
-if numba.config.THREADING_LAYER == "default":
-    numba.config.THREADING_LAYER = "forksafe"
-_kernel_lock = threading.Lock()
 
 
 @dataclass
@@ -84,9 +79,14 @@ class Trainer:
         """`settings` has been resolved. `rows` leaves room for words that the corpus lacks."""
         assert settings.epochs and settings.alpha and settings.sample is not None
         self.settings, self.recipe = settings, recipe or RECIPES[settings.recipe]
-        self.threads = min(threads, numba.config.NUMBA_NUM_THREADS)
+        self.threads = min(threads, hogwild.MOST)
+        if self.threads < threads and self.leads():
+            notices.warning(
+                f"Using {self.threads} of {threads} threads, which is all that this process may have. "
+                "Unbind it (mpiexec --bind-to none, srun --cpus-per-task), or raise NUMBA_NUM_THREADS."
+            )
         rows, dim, width = max(rows, len(corpus.counts)), settings.dim, -(-settings.dim // LANES) * LANES
-        needed, free = 8 * rows * width * self.copies, psutil.virtual_memory().available
+        needed, free = 8 * rows * width * self.copies, free_memory()
         if needed > free:
             raise SettingsError(
                 f"{rows:,} words at {dim} dimensions need {needed / 1e9:.1f} GB, "
@@ -174,11 +174,7 @@ class Trainer:
 
     def run_kernel(self, visits: np.ndarray) -> np.ndarray:
         """Train on these visits, and return each one's summed loss and pairs."""
-        tallies = np.zeros((len(visits), 2))
-        with _kernel_lock:
-            numba.set_num_threads(self.threads)
-            kernels.train_chunks(self.state.weights, self.tokens, self.plan, self.tables, visits, tallies)
-        return tallies
+        return hogwild.run(self.state.weights, self.tokens, self.plan, self.tables, visits, self.threads)
 
     def train_slice(self) -> tuple[np.ndarray, np.ndarray]:
         """Make the next visits, as many as fill SLICE_SECONDS. Returns them and their tallies."""
@@ -205,9 +201,15 @@ class Trainer:
         # Rows that overshoot can also come to rest with a loss that is finite. That is no sign after
         # word2vec's start, which is so much worse than guessing that rare rows may never make up for it.
         watched = self.recipe.balanced_start and self.state.position > max(_WARM_UP, self.plan.visits / 5)
-        if watched and loss > 1.4 * self._guessing_loss:
-            raise self.diverged(f"the loss is {loss:.3g}, and guessing gives {self._guessing_loss:.3g}")
+        if watched:
+            recent = self.state.losses[max(0, bins[-1] + 1 - _JUDGED) : bins[-1] + 1].sum(axis=0)
+            if (mean := recent[0] / max(recent[1], 1)) > 1.4 * self._guessing_loss:
+                raise self.diverged(f"the loss is {mean:.3g}, and guessing gives {self._guessing_loss:.3g}")
         return loss
+
+    def check_finite(self) -> None:
+        if not all(np.isfinite(rows.sum()) for rows in self.state.weights):
+            raise self.diverged("some vectors are not finite")
 
     def diverged(self, sign: str) -> DivergedError:
         return DivergedError(f"training diverged ({sign}); try an --alpha well below {self.plan.alpha:g}")
