@@ -27,9 +27,8 @@ ABLATIONS = {  # changes to the recipe, and to the settings
     "no centring": ({"centred": False}, {}),
     "no AdaGrad, rate 0.025": ({"adaptive": False}, {"alpha": 0.025}),
     "word2vec's start": ({"balanced_start": False}, {}),
-    "negatives for each window": ({"share": 1}, {}),
+    "negatives for each position": ({"share": (1, 1)}, {}),
 }
-ABLATION_EPOCHS = 5
 
 
 def first_words(path, wanted):
@@ -110,7 +109,7 @@ class Bench:
     def ablation(self):
         self.development_table(
             {
-                name: partial(self.seeds, "small", name, recipe, epochs=ABLATION_EPOCHS, **options)
+                name: partial(self.seeds, "small", name, recipe, **options)
                 for name, (recipe, options) in ABLATIONS.items()
             }
         )

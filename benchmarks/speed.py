@@ -77,7 +77,7 @@ def divide(rows, rounds):
     """Independent divisions on rows that stay in the first cache: the least that a pair can cost."""
     for _ in range(rounds):
         for d in range(0, 1024, simd.LANES):
-            simd.store(rows, 0, d, 1 / simd.load(rows, 0, d))
+            simd.store(rows, 0, d, simd.reciprocal(simd.load(rows, 0, d)))
 
 
 class Bench:
@@ -171,8 +171,8 @@ class Bench:
         _, corpus = self.inputs(self.args.words // 2)
         variants = {
             "--recipe paper": {"recipe": "paper"},
-            "blocks of one window, tables": {"changes": {"share": 1, "tabulated": True}},
-            "blocks of one window, inlined functions": {"changes": {"share": 1}},
+            "blocks of one window, tables": {"changes": {"share": (1, 1), "tabulated": True}},
+            "blocks of one window, inlined functions": {"changes": {"share": (1, 1)}},
             "blocks of 8 windows (the default)": {},
         }
 

@@ -60,37 +60,52 @@ def word2vec(saved, sampled, draws, rate, negative, cbow, saves_posterior):
 
 
 def blocked(saved, sampled, energy, draws, rate, plan, rest, saves_posterior):
-    """The default recipe: neighbouring windows share negatives, and steps are centred and adaptive."""
-    losses = []
+    """The default recipe. A row is read once, gathers its pairs' gradients, and then takes one centred and
+    adaptive step. The positions of a block share their negatives.
+    """
+    losses, words, size = [], draws.words, len(draws.words)
+    reach = 0 if plan.cbow else plan.window
 
-    def ascend(side, row, gradient, pairs):
+    class Open:
+        def __init__(self, vector):
+            self.vector, self.gradient, self.pairs = vector.copy(), np.zeros(plan.dim), 0
+
+    def meet(ours, theirs, label):
+        loss, for_saved, for_sampled = pair(ours.vector, theirs.vector, label, saves_posterior)
+        losses.append(loss)
+        for one, gradient in [(ours, for_saved), (theirs, for_sampled)]:
+            one.gradient, one.pairs = one.gradient + gradient, one.pairs + 1
+
+    def ascend(side, row, *opened):
+        gradient, pairs = sum(one.gradient for one in opened), sum(one.pairs for one in opened)
         gradient = gradient - plan.centring * gradient.mean()
         energy[row, side] += np.mean(gradient**2)
         step, matrix = rate / np.sqrt(energy[row, side]), (saved, sampled)[side]
         matrix[row] += step * gradient - min(1, plan.decay * pairs * step) * (matrix[row] - rest[side])
 
-    for block, begin in enumerate(range(0, len(draws.words), plan.share)):
-        centres = range(begin, min(begin + plan.share, len(draws.words)))
-        meets = {centre: [centre] if plan.cbow else context(draws, centre) for centre in centres}
-        places = range(min(map(min, meets.values())), max(map(max, meets.values())) + 1)
-        rows = {at: draws.words[context(draws, at) if plan.cbow else [at]] for at in places}
-        hidden = {at: saved[rows[at]].mean(axis=0) for at in places}
-        errors, pairs = {at: np.zeros(plan.dim) for at in places}, dict.fromkeys(places, 0)
-        targets = [(draws.words[centre], 1, meets[centre]) for centre in centres]
-        for word in draws.noise[block * plan.negative : (block + 1) * plan.negative]:
-            targets.append((word, 0, [at for c in centres if draws.words[c] != word for at in meets[c]]))
-        for word, label, partners in targets:
-            total = np.zeros(plan.dim)
-            for at in partners:
-                loss, for_saved, for_sampled = pair(hidden[at], sampled[word], label, saves_posterior)
-                errors[at] += for_saved
-                pairs[at] += 1
-                total += for_sampled
-                losses.append(loss)
-            ascend(1, word, total, len(partners))
+    def centres_of(at):
+        return [at] if plan.cbow else [centre for centre in range(size) if at in context(draws, centre)]
+
+    centres = {centre: Open(sampled[words[centre]]) for centre in range(reach)}
+    for block, begin in enumerate(range(0, size, plan.share)):
+        places, ours = range(begin, min(begin + plan.share, size)), {}
         for at in places:
-            for row in rows[at]:
-                ascend(0, row, errors[at], pairs[at])
+            if at + reach < size:
+                centres[at + reach] = Open(sampled[words[at + reach]])
+            ours[at] = Open(saved[words[context(draws, at) if plan.cbow else [at]]].mean(axis=0))
+            for centre in centres_of(at):
+                meet(ours[at], centres[centre], 1)
+            for centre in [c for c in centres if c == at - reach or at == size - 1]:
+                ascend(1, words[centre], centres.pop(centre))
+        noise = draws.noise[block * plan.negative : (block + 1) * plan.negative]
+        for word, negative in [(word, Open(sampled[word])) for word in noise]:
+            for at in places:
+                for _ in (centre for centre in centres_of(at) if words[centre] != word):
+                    meet(ours[at], negative, 0)
+            ascend(1, word, negative)
+        for at in range(size):
+            if users := [ours[p] for p in places if (at in context(draws, p) if plan.cbow else at == p)]:
+                ascend(0, words[at], *users)
     return losses
 
 

@@ -1,4 +1,5 @@
 import json
+import pickle
 import shutil
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -80,6 +81,25 @@ def test_a_head_word_never_stands_for_a_hypernym(model):
     assert set(report.known) == {2} and report.value["direction"] == 1
     done = run("score", pairs, "--notes", "--model", model.path)
     assert "cat\tmarine mammal\t\tmarine mammal: unknown" in done.stdout and "1 of 3" in done.stderr
+
+
+def test_a_word_shares_its_vector_with_its_plural_and_keeps_its_spread(model):
+    lexicon, matrix, correction = model.lexicon, model.stored.vectors.matrix, model.stored.correction
+    rows = [lexicon.index[word] for word in ("bird", "birds")]
+    rests = matrix[rows] - matrix[rows].mean(axis=1, keepdims=True) - correction.origin
+    np.testing.assert_allclose(
+        model.vectors(["bird", "birds"]), [correction.gains[rows] @ rests - 1.5] * 2, atol=1e-5
+    )
+    assert np.median(model.vectors().std(axis=1)) == pytest.approx(0.6, abs=0.1)
+    assert "birds" not in dict(model.abstractness(min_count=0))
+
+
+def test_spellings_are_searched_only_for_an_error_that_is_read(model, monkeypatch):
+    asked = []
+    monkeypatch.setattr(type(model.lexicon), "suggestions", lambda _, term: asked.append(term) or ["mammal"])
+    with pytest.raises(w2h.UnknownWordError) as caught:
+        model.hypernyms("mamal")
+    assert not asked and str(pickle.loads(pickle.dumps(caught.value))).endswith("did you mean mammal?")
 
 
 def test_a_new_model_answers_several_threads_at_once(model, monkeypatch):

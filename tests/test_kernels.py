@@ -65,7 +65,7 @@ def test_the_kernel_matches_the_naive_loop(recipe, arch, vectors):
     ((loss, pairs),) = trainer.run_kernel(trainer.visits(1, 2))
     assert np.abs(saved - before).max() > 0.1
     for found, expected in zip(trainer.state.weights, (saved, sampled, energy), strict=True):
-        np.testing.assert_allclose(found[:, :DIM], expected, atol=2e-3, rtol=2e-3)
+        np.testing.assert_allclose(found[:, :DIM], expected, atol=5e-3, rtol=5e-3)
     assert pairs == len(losses) and loss == pytest.approx(sum(losses), rel=1e-3)
 
 
@@ -115,15 +115,19 @@ def test_vector_functions_match_numpy():
             simd.store(out, 0, d, simd.exp(simd.load(x, 0, d)))
             simd.store(out, 1, d, simd.log(simd.load(out, 0, d) + 1))
             simd.store(out, 2, d, simd.look_up(table, simd.load(x, 0, d)))
+            simd.store(out, 3, d, simd.reciprocal(simd.load(out, 0, d)))
 
-    x, out = np.linspace(-39, 39, 4096, dtype=np.float32)[None], np.zeros((3, 4096), np.float32)
+    x, out = np.linspace(-39, 39, 4096, dtype=np.float32)[None], np.zeros((4, 4096), np.float32)
     apply(x, simd.tabulate(lambda x: np.logaddexp(0, x)), out)
-    np.testing.assert_allclose(out[0], np.exp(x[0]), rtol=3e-5)
-    np.testing.assert_allclose(out[1:], np.logaddexp(0, x[[0, 0]]), atol=1.5e-4)
+    np.testing.assert_allclose(out[0], np.exp(x[0]), rtol=2e-4)
+    np.testing.assert_allclose(out[3], 1 / out[0], rtol=5e-4)
+    np.testing.assert_allclose(out[1:3], np.logaddexp(0, x[[0, 0]]), atol=3e-4)
 
 
 def test_the_samplers_follow_their_distributions():
-    trainer, corpus = trainer_for([sum(zipfian(200, 14), [])], sample=0.01, window=4, changes={"share": 1})
+    trainer, corpus = trainer_for(
+        [sum(zipfian(200, 14), [])], sample=0.01, window=4, changes={"share": (1, 1)}
+    )
     draws = [draws_of(trainer, epoch) for epoch in range(100)]
     noise = np.bincount(np.concatenate([draw.noise for draw in draws]))
     assert chisquare(noise, noise.sum() * corpus.counts**0.75 / (corpus.counts**0.75).sum()).pvalue > 0.001

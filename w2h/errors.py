@@ -1,5 +1,6 @@
 """The exceptions that w2h raises. Each message is one line that names the cause and the remedy."""
 
+from collections.abc import Callable
 from importlib import import_module
 from numbers import Integral, Real
 from types import ModuleType
@@ -22,7 +23,17 @@ class SettingsError(W2HError, ValueError):
 
 
 class UnknownWordError(W2HError, LookupError):
-    """A query names a word that the model lacks."""
+    """A query names a word that the model lacks. The advice may take a search, so it waits to be read."""
+
+    def __init__(self, message: str, advice: Callable[[], str] = str) -> None:
+        super().__init__(message)
+        self._advice = advice
+
+    def __str__(self) -> str:
+        return self.args[0] + self._advice()
+
+    def __reduce__(self) -> tuple[type, tuple[str]]:
+        return type(self), (str(self),)
 
 
 class DivergedError(W2HError):

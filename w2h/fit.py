@@ -25,10 +25,11 @@ from w2h.settings import Callback, Progress, silent
 Heed = Callable[[], object]  # called often; it raises if the work is to stop
 MIN_PAIRS = 100  # distinct mined pairs; with fewer, nothing is fitted
 HELD_OUT = SHARDS // 4  # the shards that give the combination its labels
-_INPUTS, _HIDDEN, _MAPPED, _SIMILARITY = 192, 256, 48, 48  # dimensions
-_BATCH, _RATE, _PENALTY = 256, 4e-3, 1e-4
-_STEPS = (300, 3000)  # the fewest and the most; between them, one for every _PAIRS_PER_STEP mined pairs
-_PAIRS_PER_STEP = 80
+_INPUTS, _HIDDEN, _MAPPED, _SIMILARITY = 128, 256, 48, 48  # dimensions
+_BATCH, _RATE, _PENALTY = 256, 8e-3, 1e-4
+_STEPS = (300, 1500)  # the fewest and the most; between them, one for every _PAIRS_PER_STEP mined pairs
+_PAIRS_PER_STEP = 320
+_WHITENED = 30_000  # the commonest lemmas give the axes
 # What the network's negatives weigh beside one positive.
 _REVERSED, _SIBLING, _OTHER_HYPERNYMS, _OTHER_WORDS = 6, 4, 2, 1.5
 _SURE_NOUN = 0.1  # the share of its uses as a noun past which a word gains no more
@@ -45,21 +46,28 @@ def word_inputs(model: StoredModel) -> tuple[np.ndarray, np.ndarray]:
     """
     counts, mined, size = model.lexicon.counts, model.lexicon.mined, len(model.lexicon)
     assert counts is not None and mined
-    vectors = levelled(model.lexicon.pooling @ model.vectors.matrix)
-    vectors -= centre(vectors, np.bincount(mined.lemmas, np.sqrt(counts), size).astype(np.float32))
-    lengths = np.linalg.norm(vectors, axis=1) + np.float32(1e-9)
-    vectors /= lengths[:, None]
-    common = vectors[np.argsort(-counts, kind="stable")[:50_000]]
+    matrix, own = model.vectors.matrix, np.unique(mined.lemmas)
+    usual = levelled(centre(matrix, np.sqrt(counts, dtype=np.float32))[None])
+
+    def centred(lemmas: np.ndarray) -> np.ndarray:
+        return levelled(model.lexicon.pooled(matrix.__getitem__, lemmas)) - usual
+
+    common = unit(centred(own[np.argsort(-counts[own], kind="stable")[:_WHITENED]]))
     variances, axes = np.linalg.eigh(common.T @ common)
     kept = slice(-1, -1 - min(_INPUTS, len(axes) - 1), -1)
-    directions = unit(vectors @ (axes[:, kept] / np.maximum(variances[kept], 1e-6) ** 0.25))
-    scalars = [
-        5 * np.clip(np.log(lengths / np.median(lengths)), -1, 1),
-        (np.log1p(np.bincount(mined.lemmas, counts, size)) - 6) / 1.5,
-        np.log(mined.noun_shares) + 2,
-    ]
-    inputs = np.hstack([directions * directions.shape[1] ** 0.5, np.stack(scalars, axis=1)], dtype="f4")
-    return inputs, unit(directions[:, :_SIMILARITY])
+    axes = axes[:, kept] / np.maximum(variances[kept], 1e-6) ** 0.25
+    dim = axes.shape[1]
+    inputs, lengths = np.zeros((size, dim + 3), np.float32), np.ones(size, np.float32)
+    for rows in (own[at] for at in blocks(len(own))):
+        vectors = centred(rows)
+        inputs[rows, :dim], lengths[rows] = (
+            unit(vectors @ axes) * dim**0.5,
+            np.linalg.norm(vectors, axis=1) + 1e-9,
+        )
+    inputs[:, dim] = 5 * np.clip(np.log(lengths / np.median(lengths[own])), -1, 1)
+    inputs[:, dim + 1] = (np.log1p(np.bincount(mined.lemmas, counts, size)) - 6) / 1.5
+    inputs[:, dim + 2] = np.log(mined.noun_shares) + 2
+    return inputs, unit(inputs[:, : min(dim, _SIMILARITY)])
 
 
 def draw_pairs(
@@ -98,7 +106,9 @@ def output_slope(mapped: np.ndarray, weights: np.ndarray) -> np.ndarray:
     return factors.slope(of_left, of_right)
 
 
-def _teach_network(inputs: np.ndarray, source: PairCounts, rng: np.random.Generator, heed: Heed) -> Factors:
+def _teach_network(
+    inputs: np.ndarray, source: PairCounts, rng: np.random.Generator, heed: Heed
+) -> tuple[np.ndarray, np.ndarray]:
     steps = int(np.clip(source.counts.nnz // _PAIRS_PER_STEP, *_STEPS))
     hyponyms, hypernyms = draw_pairs(source.positives(), steps * _BATCH, rng)
     siblings = draw_partners(source.siblings, hyponyms, rng)
@@ -115,7 +125,11 @@ def _teach_network(inputs: np.ndarray, source: PairCounts, rng: np.random.Genera
         activations = network.activations(inputs[rows[:, step].ravel()])
         gradients = network.gradients(activations, output_slope(activations[-1], weights))
         network.descend(gradients, _RATE * min(1, 2 - 2 * step / steps), _PENALTY)
-    return Factors(np.concatenate([network(inputs[at]) for at in blocks(len(inputs), 1 << 14)]))
+    left, right = np.empty((2, len(inputs), _MAPPED), np.float32)
+    for at in blocks(len(inputs)):
+        factors = Factors(network(inputs[at]))
+        left[at], right[at] = factors.left, factors.right
+    return left, right
 
 
 def _labelled(held_out: PairCounts, nouns: np.ndarray, rng: np.random.Generator) -> tuple[np.ndarray, ...]:
@@ -161,8 +175,8 @@ def fit_scorers(
 
     def built(chosen: np.ndarray, own: np.random.Generator) -> Fitted:
         source = counted(chosen)
-        found, factors = source.fitted(seed), _teach_network(inputs, source, own, heed)
-        found.network_left, found.network_right = factors.left, factors.right
+        found = source.fitted(seed)
+        found.network_left, found.network_right = _teach_network(inputs, source, own, heed)
         found.similarity, found.noun_prior = similarity, noun_prior
         return found
 

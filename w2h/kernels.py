@@ -1,7 +1,7 @@
 """The training kernel: word2vec's loop with score (5) of Henderson (2017) in place of the dot product.
 
-With Y = sp(evidence) + posterior (6), the score is -Σ Y σ(-Y). `_block` trains a block of saved rows
-against a block of sampled rows. Skip-gram and CBOW differ in `_sources` and `_paired` alone. Threads
+With Y = sp(evidence) + posterior (6), the score is -Σ Y σ(-Y). A row is opened into a slot, meets other rows
+there in `_contrast`, and is updated once, when its slot is closed. `_block` says which rows meet. Threads
 share the matrices without locks (Hogwild).
 """
 
@@ -15,7 +15,6 @@ from w2h.native.simd import (
     LANES,
     LINE,
     Constant,
-    Vector,
     broadcast,
     exp,
     load,
@@ -25,6 +24,7 @@ from w2h.native.simd import (
     look_up_one,
     prefetch,
     prefetch_to_write,
+    reciprocal,
     store,
     total,
 )
@@ -39,9 +39,12 @@ _32 = np.uint64(32)
 f32 = np.float32
 unsigned = np.uint64  # an index that Numba need not test for a sign
 
-# A slot holds four rows about one saved row: its term of Y; the exponential of that term (or, with tables,
-# σ(evidence)); ∂score/∂Y for its latest pair; and its gradient so far.
-_TERM, _FACTOR, _SLOPE, _GRADIENT = range(4)
+# A slot holds three rows about one row of a matrix: its term of Y; the exponential of that term (or, with
+# tables, σ(evidence)); and the gradient for Y so far.
+_TERM, _FACTOR, _GRADIENT = range(3)
+_CONTESTED = 4096  # the commonest rows, which other threads' caches are likely to hold
+_AHEAD = 3  # positions between a row's prefetch and its use
+TILE = Constant(9 * LANES)  # as many numbers as stay in registers
 
 
 class Plan(NamedTuple):
@@ -50,11 +53,12 @@ class Plan(NamedTuple):
     width: Constant  # the dimension, padded to a multiple of LANES
     evidence_side: Constant
     tabulated: Constant  # per-dimension functions come from tables, not from `exp` and `log`
+    tile: Constant
     cbow: bool
     dim: int
     window: int
     negative: int
-    share: int  # windows that share one draw of negatives; 0 draws afresh for each saved row
+    share: int  # positions that share one draw of negatives; 0 is word2vec's draw and update for each pair
     seed: int
     chunk: int  # tokens in a chunk
     visits: int  # chunks in the whole run, over all epochs
@@ -97,11 +101,13 @@ class _Work(NamedTuple):
     tables: Tables
     draws: Draws
     rate: float
-    slots: np.ndarray
+    reach: int  # how far from its own position a centre word's slot is needed
+    slots: np.ndarray  # the centre words', in a ring; the negatives'; then the saved rows'
     pairs: np.ndarray  # by slot: the pairs that it has been in
-    links: np.ndarray  # the slots that the current sampled row is paired with,
+    links: np.ndarray  # the slots that the current saved row meets (or the rows that `_sum` adds),
     repeats: np.ndarray  # how many times each,
-    errors: np.ndarray  # and by how much each pair's prediction missed
+    slopes: np.ndarray  # -∂score/∂Y for each,
+    errors: np.ndarray  # and by how much each prediction missed
     tally: np.ndarray  # the summed loss, and the number of pairs
 
 
@@ -151,247 +157,333 @@ def draw(tokens: np.ndarray, plan: Plan, tables: Tables, epoch: int, chunk: int)
 
 
 @inline
-def _transform(work: _Work, side: int, x: Vector) -> tuple[Vector, Vector]:
-    """A row's term and factor, which serve all its pairs: exp(Y) = (1 + exp(evidence)) · exp(posterior)."""
-    if side != work.plan.evidence_side.value:
-        return x, (x if work.plan.tabulated.value else exp(x))
-    if work.plan.tabulated.value:
-        return look_up(work.tables.softplus, x), look_up(work.tables.sigmoid, x)
-    factor = exp(x) + 1
-    return log(factor), factor
+def _open(work: _Work, side: int, slot: int, rows: np.ndarray, row: int, column: int, scale: float) -> None:
+    """A row's term and factor serve all its pairs: exp(Y) = (1 + exp(evidence)) · exp(posterior)."""
+    width, slots, tabulated = work.plan.width.value, work.slots, work.plan.tabulated.value
+    evidence = side == work.plan.evidence_side.value
+    for d in range(0, work.plan.dim, LANES):
+        x = load(rows, row, column + d) * scale
+        store(slots, slot, _GRADIENT * width + d, broadcast(0))
+        if not evidence:
+            store(slots, slot, _TERM * width + d, x)
+            store(slots, slot, _FACTOR * width + d, x if tabulated else exp(x))
+        elif tabulated:
+            store(slots, slot, _TERM * width + d, look_up(work.tables.softplus, x))
+            store(slots, slot, _FACTOR * width + d, look_up(work.tables.sigmoid, x))
+        else:
+            store(slots, slot, _FACTOR * width + d, exp(x) + 1)
+    if evidence and not tabulated:  # a CPU overlaps more rounds of two short loops than of one long one
+        for d in range(0, work.plan.dim, LANES):
+            store(slots, slot, _TERM * width + d, log(load(slots, slot, _FACTOR * width + d)))
+    work.pairs[slot] = 0
 
 
 @inline
-def _score(work: _Work, terms: np.ndarray, factors: np.ndarray, slot: int) -> float:
-    """Score (5) of a sampled row and the saved row in a slot. Leaves its slope there."""
-    width, slots, score = work.plan.width.value, work.slots, broadcast(0)
+def _score(work: _Work, saved: int, link: int) -> float:
+    """Score (5) of a saved row's slot and a linked one. Leaves its slope."""
+    width, slots, sampled = work.plan.width.value, work.slots, work.links[link]
+    even = odd = broadcast(0)  # two sums, so that each addition need not wait for the last
     for d in range(0, width, LANES):
-        y = load(terms, 0, d) + load(slots, slot, _TERM * width + d)
+        y = load(slots, saved, _TERM * width + d) + load(slots, sampled, _TERM * width + d)
         if work.plan.tabulated.value:
             unknown = look_up(work.tables.sigmoid, 0 - y)
         else:
-            unknown = 1 / (load(factors, 0, d) * load(slots, slot, _FACTOR * width + d) + 1)
+            factor = load(slots, saved, _FACTOR * width + d)
+            unknown = reciprocal(factor * load(slots, sampled, _FACTOR * width + d) + 1)
         cost = y * unknown
-        score -= cost
-        store(slots, slot, _SLOPE * width + d, cost - unknown - cost * unknown)
-    return total(score)
+        even, odd = odd, even - cost
+        store(work.slopes, link, d, unknown - unknown * (y - cost))
+    return total(even + odd)
 
 
 @inline
-def _chain(work: _Work, side: int, gradient: Vector, factor: Vector) -> Vector:
-    """Carry a gradient from Y back to its row: an evidence row's is multiplied by σ(evidence)."""
-    if side != work.plan.evidence_side.value:
-        return gradient
-    return gradient * factor if work.plan.tabulated.value else gradient - gradient / factor
+def _accumulate(work: _Work, saved: int, size: int) -> None:
+    """Add each link's slope, times its error, to its own gradient and to the saved row's."""
+    width, tile, slots = work.plan.width.value, work.plan.tile.value, work.slots
+    for start in range(0, width, tile):
+        held, first = local_row(work.plan.tile), _GRADIENT * width + start
+        for d in range(0, tile, LANES):
+            if start + d < width:
+                store(held, 0, d, load(slots, saved, first + d))
+        for k in range(size):
+            sampled, error = work.links[k], work.errors[k]
+            for d in range(0, tile, LANES):
+                if start + d < width:
+                    slope = load(work.slopes, k, start + d)
+                    store(slots, sampled, first + d, load(slots, sampled, first + d) + slope * error)
+                    store(held, 0, d, load(held, 0, d) + slope * error)
+        for d in range(0, tile, LANES):
+            if start + d < width:
+                store(slots, saved, first + d, load(held, 0, d))
 
 
 @inline
-def _unpadded(work: _Work, x: Vector, d: int) -> Vector:
-    return x * load(work.tables.live, 0, d) if d == work.plan.width.value - LANES else x
+def _contrast(work: _Work, saved: int, size: int, sign: float) -> None:
+    """Pair a saved row with the first `size` links, as positives or negatives. Adds to all the gradients."""
+    tables, loss, pairs = work.tables, f32(0), f32(0)
+    # Three short loops, so that no pair waits for the sum and the sigmoid of the one before.
+    for k in range(size):
+        work.errors[k] = -sign * _score(work, saved, k)
+    for k in range(size):
+        miss, repeats = work.errors[k], work.repeats[k]
+        error = look_up_one(tables.sigmoid, miss) if abs(miss) <= SATURATED else f32(miss > 0)
+        work.errors[k] = -sign * repeats * error
+        work.pairs[work.links[k]] += repeats
+        loss += repeats * look_up_one(tables.softplus, miss)
+        pairs += repeats
+    _accumulate(work, saved, size)
+    work.pairs[saved] += pairs
+    work.tally[0] += loss
+    work.tally[1] += pairs
 
 
 @inline
-def _centre(work: _Work, gradient: np.ndarray) -> float:
-    """Remove most of a gradient's mean, which would cap the rate. Returns the mean square of the rest."""
-    summed, squares, each = broadcast(0), broadcast(0), f32(1 / work.plan.dim)
+def _chain(work: _Work, side: int, slot: int) -> None:
+    """Carry a slot's gradient from Y back to its row: an evidence row's is multiplied by σ(evidence)."""
+    width, slots = work.plan.width.value, work.slots
+    for d in range(0, work.plan.dim if side == work.plan.evidence_side.value else 0, LANES):
+        gradient, factor = load(slots, slot, _GRADIENT * width + d), load(slots, slot, _FACTOR * width + d)
+        carried = gradient * factor if work.plan.tabulated.value else gradient - gradient * reciprocal(factor)
+        store(slots, slot, _GRADIENT * width + d, carried)
+
+
+@inline
+def _centring(work: _Work, slot: int) -> tuple[np.float32, np.float32]:
+    """The part of a gradient's mean that is removed, as it would cap the rate; and the rest's mean square."""
+    a = b = c = e = a2 = b2 = c2 = e2 = broadcast(0)  # four sums of each, which take turns
     for d in range(0, work.plan.width.value, LANES):
-        summed += load(gradient, 0, d)
-    mean = total(summed) * (each * f32(work.plan.centring))
-    for d in range(0, work.plan.width.value, LANES):
-        centred = _unpadded(work, load(gradient, 0, d) - mean, d)
-        squares += centred * centred
-        store(gradient, 0, d, centred)
-    return total(squares) * each
+        x = load(work.slots, slot, _GRADIENT * work.plan.width.value + d)
+        a, b, c, e = b, c, e, a + x
+        a2, b2, c2, e2 = b2, c2, e2, a2 + x * x
+    each = f32(1 / work.plan.dim)
+    mean, square = total((a + b) + (c + e)) * each, total((a2 + b2) + (c2 + e2)) * each
+    removed = mean * f32(work.plan.centring)
+    return removed, max(square - removed * (mean + mean - removed), f32(0))
 
 
 @inline
-def _ascend(work: _Work, side: int, word: int, gradient: np.ndarray, square: float, pairs: float) -> None:
-    rows = work.weights.saved if side == SAVED else work.weights.sampled
-    energy = work.weights.energy[unsigned(word), side]
-    # Threads would fight over a busy row's sum, so it takes one term in _THINNING, picked by a hash.
+def _ascend(work: _Work, side: int, slot: int, word: int) -> None:
+    rows, width = work.weights.saved if side == SAVED else work.weights.sampled, work.plan.width.value
+    (removed, square), energy = _centring(work, slot), work.weights.energy[unsigned(word), side]
+    # Threads would compete to update the step sizes of common words, so those are updated on a random
+    # one in _THINNING steps, by that many times as much.
     busy = energy > work.plan.busy
     picked = _below(np.uint64(f32(square).view(np.uint32)) * _GOLDEN, _THINNING) == 0
     if work.plan.adaptive & (~busy | picked):
         energy += square * f32(_THINNING if busy else 1)
         work.weights.energy[unsigned(word), side] = energy
     step = f32(work.rate) / np.sqrt(energy)
-    pull, rest = min(f32(work.plan.decay) * pairs * step, f32(1)), work.tables.rest[side]
-    for d in range(0, work.plan.width.value, LANES):
+    pull = min(f32(work.plan.decay) * work.pairs[slot] * step, f32(1))
+    shift = pull * work.tables.rest[side] - removed * step
+    for d in range(0, width, LANES):
         x = load(rows, word, d)
-        store(rows, word, d, x + load(gradient, 0, d) * step - _unpadded(work, x - rest, d) * pull)
+        change = load(work.slots, slot, _GRADIENT * width + d) * step + (shift - x * pull)
+        store(rows, word, d, x + (change * load(work.tables.live, 0, d) if d == width - LANES else change))
 
 
 @inline
-def _contrast(work: _Work, word: int, positive: bool, size: int) -> None:
-    """Pair a sampled row with the first `size` links. Update it now, and add to the slots' gradients."""
-    plan, width, tables, slots = work.plan, work.plan.width.value, work.tables, work.slots
-    terms, factors, gradient = local_row(plan.width), local_row(plan.width), local_row(plan.width)
-    for d in range(0, width, LANES):
-        term, factor = _transform(work, SAMPLED, load(work.weights.sampled, word, d))
-        store(terms, 0, d, term)
-        store(factors, 0, d, factor)
-        store(gradient, 0, d, broadcast(0))
-    sign, loss, pairs = f32(1 if positive else -1), f32(0), f32(0)
-    # Three short loops, so that no pair waits for the sum and the sigmoid of the one before.
-    for k in range(size):
-        work.errors[k] = -sign * _score(work, terms, factors, work.links[k])
-    for k in range(size):
-        miss, repeats = work.errors[k], work.repeats[k]
-        error = look_up_one(tables.sigmoid, miss) if abs(miss) <= SATURATED else f32(miss > 0)
-        work.errors[k] = sign * repeats * error
-        work.pairs[work.links[k]] += repeats
-        loss += repeats * look_up_one(tables.softplus, miss)
-        pairs += repeats
-    for k in range(size):
-        slot, error = work.links[k], work.errors[k]
-        for d in range(0, width, LANES):
-            slope, at = load(slots, slot, _SLOPE * width + d), _GRADIENT * width + d
-            store(slots, slot, at, load(slots, slot, at) + slope * error)
-            store(gradient, 0, d, load(gradient, 0, d) + slope * error)
-    for d in range(0, width, LANES):
-        store(gradient, 0, d, _chain(work, SAMPLED, load(gradient, 0, d), load(factors, 0, d)))
-    _ascend(work, SAMPLED, word, gradient, _centre(work, gradient), pairs)
-    work.tally[0] += loss
-    work.tally[1] += pairs
+def _close(work: _Work, side: int, slot: int, word: int) -> None:
+    _chain(work, side, slot)
+    _ascend(work, side, slot, word)
 
 
 @inline
 def _fetch(work: _Work, rows: np.ndarray, words: np.ndarray, at: int) -> None:
+    """Ask for a row that will soon be opened."""
     word = words[unsigned(min(at, len(words) - 1))]
     prefetch(work.weights.energy, word, 0)
     for d in range(0, work.plan.width.value, LINE):
+        prefetch(rows, word, d)
+
+
+@inline
+def _reclaim(work: _Work, rows: np.ndarray, word: int) -> None:
+    """Ask for a row that will soon be written, which another thread may have read in the meantime."""
+    prefetch(work.weights.energy, word, 0)
+    for d in range(0, work.plan.width.value if word < _CONTESTED else 0, LINE):
         prefetch_to_write(rows, word, d)
 
 
 @inline
-def _paired(work: _Work, centre: int) -> tuple[int, int]:
-    """The positions whose slots meet a centre word. In CBOW one slot stands for the whole window."""
-    if work.plan.cbow:
-        return centre, centre + 1
-    return work.draws.first[unsigned(centre)], work.draws.last[unsigned(centre)]
+def _holds(work: _Work, centre: int, at: int) -> bool:
+    """Is a position in this centre's window?"""
+    draws = work.draws
+    return (draws.first[unsigned(centre)] <= at) & (at < draws.last[unsigned(centre)]) & (at != centre)
 
 
 @inline
-def _link(work: _Work, begin: int, end: int, low: int, high: int, skipped: int) -> np.uint64:
-    """List the slots that these centres meet, and how often, leaving out centres that are `skipped`."""
-    start, stop, size = high, low, unsigned(0)
-    for centre in range(begin, end):
-        first, last = _paired(work, centre)
-        start, stop = min(start, first), max(stop, last)
-    for at in range(max(start, low), min(stop, high)):
-        repeats = 0
-        for centre in range(begin, end):
-            first, last = _paired(work, centre)
-            meets = (first <= at) & (at < last) & (work.plan.cbow | (at != centre))
-            repeats += meets & (work.draws.words[unsigned(centre)] != skipped)
-        work.links[size], work.repeats[size] = at - low, repeats
-        size += unsigned(repeats > 0)
-    return size
+def _centres(work: _Work, at: int) -> tuple[int, int]:
+    """The range of the centres that a position's saved row may meet. In CBOW, that is its own alone."""
+    return max(0, at - work.reach), min(len(work.draws.words), at + work.reach + 1)
 
 
 @inline
-def _sources(work: _Work, at: int) -> tuple[int, int]:
-    """The range of k over which `_source` gives the saved rows that make up a position's slot."""
-    if work.plan.cbow:
-        return work.draws.first[unsigned(at)], work.draws.last[unsigned(at)] - 1
-    return at, at + 1
+def _meets(work: _Work, centre: int, at: int) -> bool:
+    return (work.reach == 0) | _holds(work, centre, at)
 
 
 @inline
-def _source(work: _Work, at: int, k: int) -> int:
-    return work.draws.words[unsigned(k + (work.plan.cbow & (k >= at)))]
+def _sum(work: _Work, slot: int, rows: np.ndarray, column: int, size: int) -> None:
+    """Put the sum of the first `size` linked rows, from this column on, in the place of a slot's gradient."""
+    width, tile = work.plan.width.value, work.plan.tile.value
+    for start in range(0, width, tile):
+        held = local_row(work.plan.tile)
+        for d in range(0, tile, LANES):
+            store(held, 0, d, broadcast(0))
+        for k in range(size):
+            for d in range(0, tile, LANES):
+                if start + d < width:
+                    store(held, 0, d, load(held, 0, d) + load(rows, work.links[k], column + start + d))
+        for d in range(0, tile, LANES):
+            if start + d < width:
+                store(work.slots, slot, _GRADIENT * width + start + d, load(held, 0, d))
 
 
 @inline
-def _fill(work: _Work, at: int, slot: int) -> None:
-    """Transform a position's saved row, or in CBOW the mean of its context rows, into a slot."""
-    width, summed = work.plan.width.value, local_row(work.plan.width)
-    start, stop = _sources(work, at)
-    for d in range(0, width, LANES):
-        store(summed, 0, d, broadcast(0))
-    for k in range(start, stop):
-        word = _source(work, at, k)
-        for d in range(0, width, LANES):
-            store(summed, 0, d, load(summed, 0, d) + load(work.weights.saved, word, d))
-    for d in range(0, width, LANES):
-        term, factor = _transform(work, SAVED, load(summed, 0, d) * (f32(1) / f32(stop - start)))
-        store(work.slots, slot, _TERM * width + d, term)
-        store(work.slots, slot, _FACTOR * width + d, factor)
-        store(work.slots, slot, _GRADIENT * width + d, broadcast(0))
-    work.pairs[slot] = 0
+def _open_mean(work: _Work, slot: int, at: int) -> None:
+    """CBOW's saved row: the mean of those in a position's window."""
+    first, size = (
+        work.draws.first[unsigned(at)],
+        work.draws.last[unsigned(at)] - work.draws.first[unsigned(at)] - 1,
+    )
+    for k in range(size):
+        work.links[k] = work.draws.words[unsigned(first + k + (first + k >= at))]
+    _sum(work, slot, work.weights.saved, 0, unsigned(size))
+    _open(work, SAVED, slot, work.slots, slot, _GRADIENT * work.plan.width.value, f32(1) / f32(size))
 
 
 @inline
-def _flush(work: _Work, at: int, slot: int) -> None:
-    """Apply a slot's gradient, undivided, to each row that `_fill` read."""
-    width, gradient = work.plan.width.value, local_row(work.plan.width)
-    for d in range(0, width, LANES):
-        factor = load(work.slots, slot, _FACTOR * width + d)
-        store(gradient, 0, d, _chain(work, SAVED, load(work.slots, slot, _GRADIENT * width + d), factor))
-    square = _centre(work, gradient)
-    start, stop = _sources(work, at)
-    for k in range(start, stop):
-        _ascend(work, SAVED, _source(work, at, k), gradient, square, work.pairs[slot])
+def _positives(work: _Work, begin: int, end: int, shift: int) -> None:
+    """Open the block's saved rows, and pair each with its centres.
+
+    A centre word stays open in the ring for as long as its window can last, from one block to the next.
+    """
+    draws, reach, ring = work.draws, work.reach, 2 * work.reach + 1
+    size, slot = len(draws.words), unsigned(ring + work.plan.negative)
+    for at in range(begin if begin else -reach, end if end < size else end + reach):
+        newest = (at + reach) % ring
+        if at + reach < size:
+            _fetch(work, work.weights.sampled, draws.words, at + reach + _AHEAD)
+            word = draws.words[unsigned(at + reach)]
+            _open(work, SAMPLED, unsigned(newest), work.weights.sampled, word, 0, f32(1))
+        oldest = newest + 1 if newest + 1 < ring else 0
+        if 0 <= at < size:
+            if work.plan.cbow:
+                _open_mean(work, slot, at)
+            else:
+                _open(work, SAVED, slot, work.weights.saved, draws.words[unsigned(at + shift)], 0, f32(1))
+            _reclaim(work, work.weights.sampled, draws.words[unsigned(max(0, at - reach))])
+            linked, (low, high) = unsigned(0), _centres(work, at)
+            for centre in range(low, high):
+                place = oldest + centre - at + reach
+                work.links[linked], work.repeats[linked] = place if place < ring else place - ring, 1
+                linked += unsigned(_meets(work, centre, at))
+            _contrast(work, slot, linked, f32(1))
+            _fetch(work, work.weights.saved, draws.words, at + work.plan.window - reach + _AHEAD)
+            slot += unsigned(1)
+        if at >= reach:
+            _close(work, SAMPLED, unsigned(oldest), draws.words[unsigned(at - reach)])
 
 
 @inline
-def _block(work: _Work, begin: int, end: int, low: int, high: int, drawn: int) -> None:
-    """Train positions [low, high) against the centre words [begin, end) and one draw of negatives."""
-    plan, draws, weights = work.plan, work.draws, work.weights
-    for at in range(low, high):
-        _fill(work, at, unsigned(at - low))
-    size, linked = unsigned(0), -2
-    for k in range(begin, end + plan.negative):
-        positive = k < end
-        if positive:
-            word = draws.words[unsigned(k)]
-            _fetch(work, weights.sampled, draws.words, k + end - begin)
-            _fetch(work, weights.saved, draws.words, k + end - begin + plan.window)
-            size = _link(work, k, k + 1, low, high, -1)
-        else:
-            word = draws.noise[unsigned(drawn + k - end)]
-            _fetch(work, weights.sampled, draws.noise, drawn + k - end + plan.negative)
-            skipped = -1  # word2vec skips a draw of the centre word itself
-            for centre in range(begin, end):
-                skipped = word if draws.words[unsigned(centre)] == word else skipped
-            if skipped != linked:
-                size, linked = _link(work, begin, end, low, high, skipped), skipped
+def _negatives(work: _Work, begin: int, end: int, drawn: int, count: int) -> None:
+    """Pair the block's saved rows with some negatives, each as often as the row has centres."""
+    draws, first = work.draws, 2 * work.reach + 1
+    low, high, clash = _centres(work, begin)[0], _centres(work, end - 1)[1], False
+    for k in range(count):
+        word = draws.noise[unsigned(drawn + k)]
+        _open(work, SAMPLED, unsigned(first + k), work.weights.sampled, word, 0, f32(1))
+        work.links[k] = first + k
+        for centre in range(low, high):
+            clash |= draws.words[unsigned(centre)] == word
+    for at in range(begin, end):
+        for k in range(at - begin, count, end - begin):
+            _fetch(work, work.weights.sampled, draws.noise, drawn + k + work.plan.negative)
+            _reclaim(work, work.weights.sampled, draws.noise[unsigned(drawn + k)])
+        (low, high), met = _centres(work, at), 0
+        for centre in range(low, high):
+            met += _meets(work, centre, at)
+        for k in range(count):
+            work.repeats[k] = met
+            for centre in range(
+                low, high if clash else low
+            ):  # word2vec skips a draw of the centre word itself
+                work.repeats[k] -= _meets(work, centre, at) & (draws.words[centre] == draws.noise[drawn + k])
+        _contrast(work, unsigned(first + work.plan.negative + at - begin), unsigned(count), f32(-1))
+    for k in range(count):
+        _close(work, SAMPLED, unsigned(first + k), draws.noise[unsigned(drawn + k)])
+
+
+@inline
+def _close_means(work: _Work, begin: int, end: int, first: int) -> None:
+    """Give each saved row the gradients, undivided, of the block's windows that it was in."""
+    plan, spare = work.plan, unsigned(first + end)
+    for slot in range(first + begin, first + end):
+        _chain(work, SAVED, slot)
+    for at in range(max(0, begin - plan.window), min(len(work.draws.words), end + plan.window)):
+        size, pairs, word = unsigned(0), f32(0), work.draws.words[unsigned(at)]
+        _reclaim(work, work.weights.saved, word)
+        for centre in range(max(begin, at - plan.window), min(end, at + plan.window + 1)):
+            work.links[size] = first + centre
+            size += unsigned(_holds(work, centre, at))
+            pairs += work.pairs[unsigned(first + centre)] * f32(_holds(work, centre, at))
         if size:
-            _contrast(work, word, positive, size)
-    for at in range(low, high):
-        _flush(work, at, unsigned(at - low))
+            _sum(work, spare, work.slots, _GRADIENT * plan.width.value, size)
+            work.pairs[spare] = pairs
+            _ascend(work, SAVED, spare, word)
 
 
-@inline
+@njit(inline="always")
+def _block(work: _Work, begin: int, end: int, shift: int, drawn: int) -> None:
+    """Train positions [begin, end) with one draw of negatives. A saved row comes from `shift` places on."""
+    together = work.plan.negative if work.plan.share else 1
+    _positives(work, begin, end, shift)
+    for k in range(0, work.plan.negative, together):
+        _negatives(work, begin, end, drawn + k, together)
+    first = 2 * work.reach + 1 + work.plan.negative - begin  # a position's slot is this much further on
+    if work.plan.cbow:
+        _close_means(work, begin, end, first)
+    for at in range(begin, begin if work.plan.cbow else end):
+        _reclaim(work, work.weights.saved, work.draws.words[unsigned(min(at + 1, end - 1))])
+        _close(work, SAVED, unsigned(first + at), work.draws.words[unsigned(at + shift)])
+
+
+@njit(inline="always")
 def _sweep(work: _Work) -> None:
-    plan, size, drawn = work.plan, len(work.draws.words), 0
-    for begin in range(0, size, max(1, plan.share)):
-        end = min(begin + max(1, plan.share), size)
-        low, high = begin, end
-        for centre in range(begin, end):
-            first, last = _paired(work, centre)
-            low, high = min(low, first), max(high, last)
-        stride = high - low if plan.share else 1
-        for at in range(low, high, stride):
-            if plan.share or plan.cbow or at != begin:
-                _block(work, begin, end, at, at + stride, drawn)
+    plan, draws, drawn = work.plan, work.draws, 0
+    each_pair = not (plan.share or plan.cbow)  # word2vec's skip-gram: a block for each word of a window
+    for begin in range(0, len(draws.words), max(1, plan.share)):
+        low, high = (draws.first[begin] - begin, draws.last[begin] - begin) if each_pair else (0, 1)
+        for shift in range(low, high):
+            if shift or not each_pair:
+                _block(work, begin, min(begin + max(1, plan.share), len(draws.words)), shift, drawn)
                 drawn += plan.negative
+
+
+@njit(no_cpython_wrapper=True, no_cfunc_wrapper=True)
+def _aligned(rows: int, width: int) -> np.ndarray:
+    flat = np.empty(rows * width + LINE, f32)
+    skip = np.int64(-flat.ctypes.data % 64 // 4)
+    return flat[skip : skip + rows * width].reshape(rows, width)
 
 
 @njit(no_cpython_wrapper=True, no_cfunc_wrapper=True, error_model="numpy")
 def _visit(
     weights: Weights, tokens: np.ndarray, plan: Plan, tables: Tables, visit: np.ndarray
 ) -> tuple[float, float]:
-    size, width = 2 + plan.share + 2 * plan.window, 4 * plan.width.value + LINE
-    flat = np.empty(size * width + LINE, np.float32)
-    skip = np.int64(-flat.ctypes.data % 64 // 4)
-    slots = flat[skip : skip + size * width].reshape(size, width)
+    size, reach = (
+        3 + plan.share + plan.negative + 2 * plan.window,
+        0 if plan.cbow or not plan.share else plan.window,
+    )
+    slots, slopes = _aligned(size, 3 * plan.width.value), _aligned(size, plan.width.value)
     rate = plan.alpha * max(1 - visit[0] / plan.visits, LAST_RATE)
     draws = draw(tokens, plan, tables, visit[1], visit[2])
     pairs, repeats, errors = np.empty(size, f32), np.empty(size, f32), np.empty(size, f32)
     links, tally = np.empty(size, np.uint32), np.empty(2)
     tally[0] = tally[1] = 0
-    _sweep(_Work(weights, plan, tables, draws, rate, slots, pairs, links, repeats, errors, tally))
+    _sweep(
+        _Work(weights, plan, tables, draws, rate, reach, slots, pairs, links, repeats, slopes, errors, tally)
+    )
     return tally[0], tally[1]
 
 

@@ -27,3 +27,11 @@ def best(scores: np.ndarray, top: int) -> np.ndarray:
     least = np.partition(scores, -top)[-top] if top < len(scores) else -np.inf
     found = np.flatnonzero((scores >= least) & np.isfinite(scores))
     return found[np.argsort(-scores[found], kind="stable")][:top]
+
+
+def summed_runs(rows: np.ndarray, firsts: np.ndarray) -> np.ndarray:
+    """The sum of each run of rows, given where each starts. It is quick where nearly all runs are short."""
+    sums, lengths = rows[firsts], np.diff(firsts, append=len(rows))
+    for offset in range(1, lengths.max(initial=0)):
+        sums[lengths > offset] += rows[firsts[lengths > offset] + offset]
+    return sums

@@ -27,7 +27,7 @@ class Settings:
     vectors: str = "posterior"
     recipe: str = "default"
     dim: int = 200
-    window: int = 5
+    window: int | None = None
     negative: int = 5
     sample: float | None = None
     epochs: int | None = None

@@ -114,7 +114,9 @@ def train(
         str | None, _setting("recipe", "default, or paper for word2vec's schedule to the letter.")
     ] = None,
     dim: Annotated[int | None, _setting("dim", "Dimensions.")] = None,
-    window: Annotated[int | None, _setting("window", "The largest distance to a context word.")] = None,
+    window: Annotated[
+        int | None, Option(help="The largest distance to a context word.  [default: the recipe's]")
+    ] = None,
     negative: Annotated[int | None, _setting("negative", "Negatives for each pair.")] = None,
     sample: Annotated[
         float | None, Option(help="The subsampling threshold; 0 for none.  [default: the recipe's]")

@@ -3,10 +3,10 @@
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from copy import deepcopy
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import chain
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -18,10 +18,9 @@ from w2h.corpus.tokenizer import TOKENIZERS, normalise
 from w2h.errors import InputError, UnknownWordError, check_choice
 from w2h.files.folders import Folder, Part, require_keys, stored
 from w2h.files.outputs import Draft
+from w2h.matrices import summed_runs
 
 if TYPE_CHECKING:
-    from scipy.sparse import csr_array
-
     from w2h.files.tables import Pairs
 
 UNKNOWN = -1
@@ -104,14 +103,28 @@ class Lexicon:
         return self.mined.lemmas if self.mined else np.arange(len(self))
 
     @cached_property
-    def pooling(self) -> "csr_array":
-        """For each lemma's row, the share that each of its forms has in its vector."""
-        from scipy.sparse import csr_array
-
+    def form_shares(self) -> np.ndarray:
+        """Each row's share in its lemma's vector."""
         assert self.counts is not None
-        weights, size = np.sqrt(self.counts), len(self)
-        shares = weights / np.bincount(self.lemmas, weights)[self.lemmas]
-        return csr_array((shares, (self.lemmas, np.arange(size))), (size, size), np.float32)
+        weights = np.sqrt(self.counts)
+        return (weights / np.bincount(self.lemmas, weights)[self.lemmas]).astype(np.float32)
+
+    @cached_property
+    def _by_lemma(self) -> tuple[np.ndarray, np.ndarray]:
+        sizes = np.bincount(self.lemmas, minlength=len(self.lemmas))
+        return np.argsort(self.lemmas, kind="stable"), np.append(0, sizes.cumsum())
+
+    def forms(self, lemmas: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The rows of these lemmas' forms, one lemma after another, and where each lemma's start."""
+        rows, starts = self._by_lemma
+        sizes = starts[lemmas + 1] - starts[lemmas]
+        firsts = sizes.cumsum() - sizes
+        return rows[np.repeat(starts[lemmas] - firsts, sizes) + np.arange(sizes.sum())], firsts
+
+    def pooled(self, values_at: Callable[[np.ndarray], np.ndarray], lemmas: np.ndarray) -> np.ndarray:
+        """For each lemma, the weighted mean of what a function gives for its forms."""
+        forms, firsts = self.forms(lemmas)
+        return summed_runs(values_at(forms) * self.form_shares[forms, None], firsts)
 
     @property
     def mined_pairs(self) -> int:
@@ -193,9 +206,7 @@ class Lexicon:
         """A term's row. An unknown one raises, with suggestions."""
         row, _ = self.find(term)
         if row == UNKNOWN:
-            close = self.suggestions(term)
-            hint = f"did you mean {', '.join(close)}?" if close else "it may be too rare in the corpus"
-            raise UnknownWordError(f"{term!r} is not in the vocabulary; {hint}")
+            raise UnknownWordError(f"{term!r} is not in the vocabulary; ", partial(self._advice, term))
         return row
 
     def hypernym_row(self, term: str) -> int:
@@ -204,6 +215,10 @@ class Lexicon:
             remedy = f"ask about {head!r}, or list it in build-vocab --terms and train again"
             raise UnknownWordError(f"{term!r} is not in the vocabulary; {remedy}")
         return self.row(term)
+
+    def _advice(self, term: str) -> str:
+        close = self.suggestions(term)
+        return f"did you mean {', '.join(close)}?" if close else "it may be too rare in the corpus"
 
     def suggestions(self, term: str, top: int = 3) -> list[str]:
         """The words spelt most like a term; of those equally close, the commonest."""

@@ -8,17 +8,19 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from w2h.native.jit import jit
+
 RESAMPLES = 1000
 THRESHOLD_DRAWS, THRESHOLD_SHARE = 1000, 0.02  # Roller et al. 2018
 
 
 def resamples(size: int) -> Iterator[np.ndarray]:
     """Blocks of weights: a row of ones first, then the bootstrap's rows. The same for any one size."""
-    yield np.ones((1, size), np.float32)
+    yield np.ones((1, size))
     rng, rows = np.random.default_rng(0), max(1, min(RESAMPLES, 500_000 // size))
     for done in range(0, RESAMPLES, rows):
         draws = rng.integers(size, size=(min(rows, RESAMPLES - done), size))
-        yield np.array([np.bincount(row, minlength=size) for row in draws], np.float32)
+        yield np.array([np.bincount(row, minlength=size) for row in draws], float)
 
 
 class Ranking:
@@ -54,18 +56,49 @@ def mean(values: np.ndarray, weights: np.ndarray) -> np.ndarray:
     return _ratio(weights @ np.where(counted, values, 0), weights @ counted.astype(float))
 
 
+@jit
+def _walk(
+    order: np.ndarray, last: np.ndarray, labels: np.ndarray, weights: np.ndarray, totals: np.ndarray
+) -> np.ndarray:
+    """Down a ranking, for each row of weights: the positives in the top half, the summed precision of all
+    the positives, their weight, and the weight of all the pairs.
+    """
+    found, ranked = np.empty((4, len(weights))), labels[order]
+    for row, weight in enumerate(weights):
+        half, through, hits, in_half, precisions, at = totals[row] / 2, 0.0, 0.0, 0.0, 0.0, 0
+        for end in last:
+            size = fresh = 0.0
+            while at <= end:
+                size += weight[order[at]]
+                fresh += weight[order[at]] * ranked[at]
+                at += 1
+            if through < half:
+                in_half += fresh if through + size <= half else fresh * (half - through) / size
+            through, hits = through + size, hits + fresh
+            precisions += fresh * hits / max(through, 1.0)
+        found[0, row], found[1, row], found[2, row], found[3, row] = in_half, precisions, hits, through
+    return found
+
+
+def _walked(ranking: Ranking, labels: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    return _walk(
+        ranking.order,
+        ranking.last,
+        labels.astype(float),
+        np.ascontiguousarray(weights, float),
+        weights.sum(axis=1, dtype=float),
+    )
+
+
 def half_accuracy(ranking: Ranking, labels: np.ndarray, weights: np.ndarray) -> np.ndarray:
     """The paper's accuracy: the top half is called positive. A tie across the middle is shared out."""
-    through, hits = ranking.running(weights), ranking.running(weights * labels)
-    total, size = through[:, -1], _steps(through)
-    called = np.clip((total[:, None] / 2 - through + size) / np.maximum(size, 1), 0, 1)
-    true_positives = (called * _steps(hits)).sum(axis=1)
-    return _ratio(2 * true_positives + total / 2 - hits[:, -1], total)
+    true_positives, _, positives, total = _walked(ranking, labels, weights)
+    return _ratio(2 * true_positives + total / 2 - positives, total)
 
 
 def average_precision(ranking: Ranking, labels: np.ndarray, weights: np.ndarray) -> np.ndarray:
-    through, hits = ranking.running(weights), ranking.running(weights * labels)
-    return _ratio((_steps(hits) * hits / np.maximum(through, 1)).sum(axis=1), hits[:, -1])
+    _, precisions, positives, _ = _walked(ranking, labels, weights)
+    return _ratio(precisions, positives)
 
 
 def spearman(first: Ranking, second: Ranking, weights: np.ndarray) -> np.ndarray:

@@ -1,19 +1,22 @@
 """The correction for counts: a stored step between the trained rows and the entailment vectors.
 
 ⧁ reads a row with a wide spread as specific. Training makes a row's spread depend on its count too, so
-each spread is divided by the usual one at that count. docs/training.md gives the reasons for the constants.
+each spread is divided by the usual one at that count, and a word is pooled with its plural.
+docs/training.md gives the reasons for the constants.
 """
 
 from typing import Any
 
 import numpy as np
 
+from w2h.corpus.lexicon import Lexicon
 from w2h.files.folders import Part, require_keys, stored
-from w2h.matrices import blocks, centre, levelled
+from w2h.matrices import blocks, centre, levelled, summed_runs
 
 LEVEL = -1.5  # every row's mean: most features are probably unknown
 SPREAD = 0.6  # of a usual word of middling count
 RARITY = 0.05  # spread falls with this power of the count, so that a rare word reads as specific
+_NAME = "pooled-spread-for-count"
 _BANDWIDTH = 0.5  # in log counts
 
 
@@ -25,12 +28,17 @@ class Correction(Part):
     def check(self) -> None:
         require_keys(self.description, "name", "level")
 
-    def apply(self, matrix: np.ndarray, rows: np.ndarray) -> np.ndarray:
-        corrected = levelled(matrix[rows])
+    @property
+    def pools(self) -> bool:
+        """Do the forms of a lemma share one vector? In format 1 each has its own."""
+        return self.description["name"] == _NAME
+
+    def apply(self, matrix: np.ndarray, lexicon: Lexicon, rows: np.ndarray) -> np.ndarray:
+        forms, firsts = lexicon.forms(lexicon.lemmas[rows]) if self.pools else (rows, np.arange(len(rows)))
+        corrected = levelled(matrix[forms])
         corrected -= self.origin
-        corrected *= self.gains[rows, None]
-        corrected += self.description["level"]
-        return corrected
+        corrected *= self.gains[forms, None]
+        return summed_runs(corrected, firsts) + self.description["level"]
 
 
 def _spreads(matrix: np.ndarray, origin: np.ndarray) -> np.ndarray:
@@ -47,13 +55,23 @@ def _local_mean(x: np.ndarray, y: np.ndarray) -> np.ndarray:
     return (window @ np.bincount(cell, y) / (window @ sizes))[cell]
 
 
-def fit_correction(matrix: np.ndarray, counts: np.ndarray) -> Correction:
-    weights = np.sqrt(counts)
-    common, usual = centre(levelled(matrix), counts), centre(levelled(matrix), weights)
+def fit_correction(matrix: np.ndarray, lexicon: Lexicon) -> Correction:
+    assert lexicon.counts is not None
+    counts, lemmas, weights = lexicon.counts, lexicon.lemmas, np.sqrt(lexicon.counts)
+    common, usual = levelled(np.stack([centre(matrix, w.astype(np.float32)) for w in (counts, weights)]))
     # The word of which nothing is known lies one usual spread past the common words, away from the rest.
     step = np.average(_spreads(matrix, common), weights=weights) / (np.std(common - usual) + 1e-12)
     origin = (common + step * (common - usual)).astype(np.float32)
-    rarity = np.average(np.log(counts), weights=weights) - np.log(counts)
-    gains = SPREAD * np.exp(RARITY * rarity - _local_mean(rarity, np.log(_spreads(matrix, origin))))
-    description = {"name": "spread-for-count", "level": LEVEL}
-    return Correction(origin=origin, gains=gains.astype(np.float32), description=description)
+    spreads = _spreads(matrix, origin)
+    gains = lexicon.form_shares * np.exp(-_local_mean(np.log(counts), np.log(spreads)))
+    found = Correction(
+        origin=origin, gains=gains.astype(np.float32), description={"name": _NAME, "level": LEVEL}
+    )
+    # A mean of rows has less spread than they have, which would make any word with a plural look abstract.
+    pooled, wanted = np.unique(lemmas[lemmas != np.arange(len(lemmas))]), np.bincount(lemmas, gains * spreads)
+    scales = np.ones(len(lemmas))
+    for rows in (pooled[at] for at in blocks(len(pooled))):
+        scales[rows] = wanted[rows] / (found.apply(matrix, lexicon, rows).std(axis=1) + 1e-12)
+    rarity = np.average(np.log(counts), weights=weights) - np.log(np.bincount(lemmas, counts)[lemmas])
+    found.gains = (SPREAD * gains * scales[lemmas] * np.exp(RARITY * rarity)).astype(np.float32)
+    return found

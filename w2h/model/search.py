@@ -63,6 +63,8 @@ def abstractness(model: StoredModel, words: Iterable[str] | None, min_count: int
     lexicon = model.lexicon
     rows = np.arange(len(lexicon)) if words is None else np.unique(lexicon.find_all(words).rows)
     rows = rows[(rows >= 0) & (True if lexicon.counts is None else lexicon.counts[rows] > min_count)]
+    if words is None and model.correction and model.correction.pools and not model.raw:
+        rows = rows[lexicon.lemmas[rows] == rows]  # a plural has its singular's vector
     scores = np.concatenate([entailment.abstractness(model.vectors_at(rows[at])) for at in blocks(len(rows))])
     return [Match(lexicon.words[rows[k]], float(scores[k])) for k in np.argsort(-scores, kind="stable")]
 

@@ -13,6 +13,7 @@ from w2h.entailment import READINGS, read_as
 from w2h.errors import SettingsError, check_choice
 from w2h.files.folders import Folder, Part, require_keys, stored
 from w2h.files.outputs import Draft
+from w2h.matrices import summed_runs
 from w2h.model.correction import Correction
 from w2h.model.fitted import WEIGHED, Fitted
 from w2h.model.network import Network
@@ -70,7 +71,7 @@ class StoredModel:
     def vectors_at(self, rows: np.ndarray, raw: bool | None = None) -> np.ndarray:
         """The entailment vectors in these rows."""
         if self.correction and not (self.raw if raw is None else raw):
-            return self.correction.apply(self.vectors.matrix, rows)
+            return self.correction.apply(self.vectors.matrix, self.lexicon, rows)
         return read_as(self.vectors.matrix[rows], self.reading)
 
     def map_inputs(self, lemmas: np.ndarray, raw: bool) -> np.ndarray:
@@ -81,11 +82,12 @@ class StoredModel:
         """
         if raw or not self.trained or (counts := self.lexicon.counts) is None:
             return self.vectors_at(lemmas, raw)
-        shares = self.lexicon.pooling[lemmas]
-        forms, firsts = shares.indices, shares.indptr[:-1]
-        each = np.column_stack([self.vectors_at(forms, raw), self.trained.self_similarity(forms)])
-        logs = np.log([np.add.reduceat(counts[forms], firsts), counts[lemmas]])
-        return np.hstack([np.add.reduceat(shares.data[:, None] * each, firsts), logs.T], dtype=np.float32)
+        cue, (forms, firsts) = self.trained.self_similarity, self.lexicon.forms(lemmas)
+        pooled = self.lexicon.pooled(
+            lambda rows: np.column_stack([self.vectors_at(rows, raw), cue(rows)]), lemmas
+        )
+        logs = np.log([summed_runs(counts[forms], firsts), counts[lemmas]])
+        return np.hstack([pooled, logs.T], dtype=np.float32)
 
     def _scorer_names(self) -> list[str]:
         return [*(WEIGHED if self.fitted else ()), *(["mapped"] if self.linear_map else ()), "entail"]

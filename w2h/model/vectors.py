@@ -50,7 +50,7 @@ class Directions:
         usual, levels = np.zeros(matrix.shape[1], np.float32), np.zeros(len(matrix), np.float32)
         if counts is not None:
             usual = centre(matrix, np.sqrt(counts, dtype=np.float32))
-            usual, levels = usual - usual.mean(), matrix @ np.full_like(usual, 1 / len(usual))
+            usual, levels = levelled(usual[None])[0], matrix @ np.full_like(usual, 1 / len(usual))
         rests = (matrix[at] - usual - levels[at, None] for at in blocks(len(matrix)))
         self._lengths = np.sqrt(np.concatenate([np.einsum("ij,ij->i", rest, rest) for rest in rests])) + 1e-12
         self._matrix, self._usual, self._levels = matrix, usual, levels

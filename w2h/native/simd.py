@@ -34,7 +34,7 @@ LINE = 16  # float32 numbers in a cache line
 Vector = Any  # LANES float32 numbers; exists only inside jitted code
 _I32 = ir.IntType(32)
 _FLOATS, _INTS = ir.VectorType(ir.FloatType(), LANES), ir.VectorType(_I32, LANES)
-_FLAGS = tuple(sorted(FASTMATH - {"arcp", "afn"}))  # with those, LLVM swaps division for a slower estimate
+_FLAGS = tuple(sorted(FASTMATH - {"reassoc"}))  # with that, LLVM chains sums that were kept apart for speed
 
 
 class _VectorType(types.Type):
@@ -157,7 +157,9 @@ def total(_: Any, x: Any) -> Any:
 
     def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         name = f"llvm.vector.reduce.fadd.v{LANES}f32"
-        return _call(builder, name, ir.FloatType(), ir.FloatType()(0), args[0], fastmath=_FLAGS)
+        return _call(
+            builder, name, ir.FloatType(), ir.FloatType()(0), args[0], fastmath=tuple(sorted(FASTMATH))
+        )
 
     return types.float32(_vector), build
 
@@ -189,7 +191,6 @@ def _define(symbols: tuple[Any, ...], instruction: str) -> None:
 _define((operator.add, operator.iadd), "fadd")
 _define((operator.sub, operator.isub), "fsub")
 _define((operator.mul, operator.imul), "fmul")
-_define((operator.truediv,), "fdiv")
 
 
 def _bitwise(kept: int, added: int) -> Any:
@@ -205,6 +206,23 @@ _bits = _unary(lambda builder, x: builder.sitofp(builder.bitcast(x, _INTS), _FLO
 _from_bits = _unary(lambda builder, x: builder.bitcast(builder.fptosi(x, _INTS), _FLOATS))
 _mantissa = _bitwise(0x007FFFFF, 0x3F800000)
 _exponent = _bitwise(0x7F800000, 0)
+
+
+@intrinsic
+def reciprocal(_: Any, x: Any) -> Any:
+    """1 / x to 4 parts in 10^4 or better: the CPU's own estimate, where it has one."""
+
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        features = context.codegen().magic_tuple()[2].split(",")
+        if LANES == 16 and "+avx512f" in features:
+            return _call(
+                builder, "llvm.x86.avx512.rcp14.ps.512", _FLOATS, args[0], args[0], ir.IntType(16)(-1)
+            )
+        if LANES == 8 and "+avx" in features:
+            return _call(builder, "llvm.x86.avx.rcp.ps.256", _FLOATS, args[0])
+        return builder.fdiv(ir.Constant(_FLOATS, [1.0] * LANES), args[0])
+
+    return _vector(_vector), build
 
 
 @intrinsic
@@ -255,33 +273,34 @@ def look_up_one(table: np.ndarray, x: float) -> float:
     return table[row, 0] + table[row, 1] * x
 
 
-def _correction(function: Callable[[np.ndarray], np.ndarray]) -> tuple[float, ...]:
-    """The coefficients of a quartic close to `function` on [1, 2]."""
-    fit = np.polynomial.Chebyshev.interpolate(function, 4, domain=[1, 2])
+def _correction(function: Callable[[np.ndarray], np.ndarray], degree: int) -> tuple[float, ...]:
+    """The coefficients of a polynomial close to `function` on [1, 2]."""
+    fit = np.polynomial.Chebyshev.interpolate(function, degree, domain=[1, 2])
     return tuple(map(float, fit.convert(kind=np.polynomial.Polynomial).coef))
 
 
 # A float's bits, read as an integer, are its base-2 logarithm but for an error that depends only on
-# the mantissa (Schraudolph 1999). A quartic in the mantissa removes the error.
+# the mantissa (Schraudolph 1999). A polynomial in the mantissa removes the error.
 _PER_NAT = float(2**23 / np.log(2))
 _ONE = float(127 * 2**23)
-_LOG = _correction(lambda m: np.log(m) - (m - 1) * np.log(2) - _ONE / _PER_NAT)
-_EXP = _correction(lambda m: 2 ** (m - 1))
+_LOG = _correction(lambda m: np.log(m) - (m - 1) * np.log(2) - _ONE / _PER_NAT, 4)
+_LOG_FIRST, _LOG_REST = _LOG[0], _LOG[1:]
+_EXP = _correction(lambda m: 2 ** (m - 1), 3)
 
 
 @inline
-def _quartic(x: Vector, c: tuple[float, ...]) -> Vector:
-    return (((x * c[4] + c[3]) * x + c[2]) * x + c[1]) * x + c[0]
+def _cubic(x: Vector, c: tuple[float, ...]) -> Vector:
+    return ((x * c[3] + c[2]) * x + c[1]) * x + c[0]
 
 
 @inline
 def exp(x: Vector) -> Vector:
-    """e^x to 2 parts in 10^5, with x held within ±40 so that products of two stay finite."""
+    """e^x to about 1 part in 10^4, with x held within ±40 so that products of two stay finite."""
     rough = _from_bits(minimum(maximum(x, -40), 40) * _PER_NAT + _ONE)
-    return _exponent(rough) * _quartic(_mantissa(rough), _EXP)
+    return _exponent(rough) * _cubic(_mantissa(rough), _EXP)
 
 
 @inline
 def log(x: Vector) -> Vector:
     """ln x to within 10^-4, for positive x."""
-    return _bits(x) * (1 / _PER_NAT) + _quartic(_mantissa(x), _LOG)
+    return _cubic(_mantissa(x), _LOG_REST) * _mantissa(x) + (_bits(x) * (1 / _PER_NAT) + _LOG_FIRST)

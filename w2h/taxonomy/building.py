@@ -4,6 +4,7 @@ A new term gets one parent, so no new edge is redundant.
 """
 
 from collections.abc import Callable, Iterable
+from functools import cache
 from os import PathLike
 
 import networkx as nx
@@ -39,14 +40,18 @@ def _explain(model: StoredModel, edge: Edge, spelling: str | None) -> None:
     edge.reasons = reasons or heads or ["the model's score alone"]
 
 
+def _check_size(terms: int) -> None:
+    if terms > MAX_TERMS:
+        raise InputError(f"{terms:,} terms are over the limit of {MAX_TERMS:,}; split them by subject")
+
+
 def _start(
     extend: StrPath | None, language: str, rejected: Callable[[str, str], bool]
 ) -> tuple[Taxonomy, set[str]]:
     """The hierarchy to add to, and those of its terms whose place is settled."""
     taxonomy = read_hierarchy(extend, language) if extend else Taxonomy([], [])
     dropped = [edge for edge in taxonomy.edges if rejected(edge.hyponym, edge.hypernym)]
-    for edge in dropped:
-        taxonomy.remove(edge)
+    taxonomy.remove(dropped)
     graph = taxonomy.graph
     if not nx.is_directed_acyclic_graph(graph):
         cycle = [first for first, _ in nx.find_cycle(graph)]
@@ -74,6 +79,7 @@ def build_taxonomy(
     if terms is None and root is None:
         raise SettingsError("give a file of terms, or a word to grow from with --root")
 
+    @cache
     def key(term: str) -> str:
         """Capitals and plurals make no difference between one file and another."""
         return comparable(lexicon.words[lexicon.lemmas[lexicon.row(term)]] if term in lexicon else term)
@@ -85,6 +91,7 @@ def build_taxonomy(
     taxonomy, settled = _start(extend, language, lambda lower, upper: (key(lower), key(upper)) in barred)
 
     wanted = _grown(model, str(root), size or GROWN, scorer) if terms is None else read_terms(terms)
+    _check_size(len(wanted))
     present = {key(label): term for label, term in taxonomy.synonyms.items()}
     present |= {key(term): term for term in taxonomy.terms}
     spellings: dict[str, str] = {}
@@ -92,8 +99,7 @@ def build_taxonomy(
         if key(term) not in present:
             spellings.setdefault(comparable(term), term)
     names = taxonomy.terms = taxonomy.terms + list(spellings.values())
-    if len(names) > MAX_TERMS:
-        raise InputError(f"{len(names):,} terms are over the limit of {MAX_TERMS:,}; split them by subject")
+    _check_size(len(names))
     top = names.index(present.get(key(root)) or spellings[comparable(root)]) if root else None
     children = np.array([at for at, name in enumerate(names) if name not in settled and at != top], np.int64)
 

@@ -162,13 +162,14 @@ class Taxonomy:
                 graph.add((concepts[edge.hyponym], skos.editorialNote, rdf.Literal(note)))
         return graph.serialize(format="turtle").rstrip()
 
-    def remove(self, edge: Edge) -> None:
-        self.edges.remove(edge)
+    def remove(self, edges: list[Edge]) -> None:
+        dropped = {(edge.hyponym, edge.hypernym) for edge in edges}
+        self.edges = [edge for edge in self.edges if (edge.hyponym, edge.hypernym) not in dropped]
         if self.source:
             skos = require("rdflib", "SKOS").SKOS
-            lower, upper = map(self.identifiers.get, (edge.hyponym, edge.hypernym))
-            self.source.remove((lower, skos.broader, upper))
-            self.source.remove((upper, skos.narrower, lower))
+            for lower, upper in (map(self.identifiers.get, pair) for pair in dropped):
+                self.source.remove((lower, skos.broader, upper))
+                self.source.remove((upper, skos.narrower, lower))
 
     def compare(self, gold: "Taxonomy | StrPath") -> dict[str, dict[str, float]]:
         """Precision, recall and F1 of distinct edges, of those that are no suffix, and of ancestors."""

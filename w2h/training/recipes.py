@@ -9,11 +9,12 @@ from w2h.settings import Settings
 
 @dataclass(frozen=True)
 class Recipe:
+    window: int
     sample: float
-    alpha: tuple[float, float]  # for skip-gram and for CBOW
+    alpha: tuple[float, float]  # a pair is for skip-gram and for CBOW
     epochs: tuple[int, int]  # the fewest and the most
     tokens: float  # between those, epochs are added until this many tokens have been read
-    share: int  # windows that share one draw of negatives; 0 is word2vec's draw for each pair
+    share: tuple[int, int]  # positions that share one draw of negatives; 0 is word2vec's draw for each pair
     tabulated: bool
     adaptive: bool
     centred: bool
@@ -24,11 +25,12 @@ class Recipe:
 
 RECIPES = {
     "default": Recipe(
-        sample=1e-4,
+        window=3,
+        sample=3e-5,
         alpha=(0.4, 0.5),
         epochs=(3, 20),
-        tokens=8e8,
-        share=8,
+        tokens=6.5e7,
+        share=(8, 32),
         tabulated=False,
         adaptive=True,
         centred=True,
@@ -37,11 +39,12 @@ RECIPES = {
         corrected=True,
     ),
     "paper": Recipe(
+        window=5,
         sample=1e-3,
         alpha=(0.025, 0.05),
         epochs=(5, 5),
         tokens=0,
-        share=0,
+        share=(0, 0),
         tabulated=True,
         adaptive=False,
         centred=False,
@@ -57,4 +60,5 @@ def resolve(settings: Settings, counts: np.ndarray) -> Settings:
     recipe = RECIPES[settings.recipe]
     epochs = int(np.clip(np.ceil(recipe.tokens / counts.sum()), *recipe.epochs))
     chosen: dict = {"sample": recipe.sample, "alpha": recipe.alpha[settings.arch == "cbow"], "epochs": epochs}
+    chosen["window"] = recipe.window
     return replace(settings, **{name: v for name, v in chosen.items() if getattr(settings, name) is None})

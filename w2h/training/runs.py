@@ -97,6 +97,6 @@ class Run:
         model = StoredModel(
             path, self.lexicon or self.corpus.handed_on(self.sentences), self.trainer.trained()
         )
-        if self.trainer.recipe.corrected and model.lexicon.counts is not None:
-            model.correction = fit_correction(model.vectors.matrix, model.lexicon.counts)
+        if self.trainer.recipe.corrected:
+            model.correction = fit_correction(model.vectors.matrix, model.lexicon)
         return model

@@ -77,7 +77,7 @@ class Trainer:
         self, corpus: Corpus, settings: Settings, threads: int, rows: int = 0, recipe: Recipe | None = None
     ) -> None:
         """`settings` has been resolved. `rows` leaves room for words that the corpus lacks."""
-        assert settings.epochs and settings.alpha and settings.sample is not None
+        assert settings.window and settings.epochs and settings.alpha and settings.sample is not None
         self.settings, self.recipe = settings, recipe or RECIPES[settings.recipe]
         self.threads = min(threads, hogwild.MOST)
         if self.threads < threads and self.leads():
@@ -101,11 +101,12 @@ class Trainer:
             width=Constant(width),
             evidence_side=Constant(evidence_side),
             tabulated=Constant(self.recipe.tabulated),
+            tile=kernels.TILE,
             cbow=settings.arch == "cbow",
             dim=int(dim),
             window=int(settings.window),
             negative=int(settings.negative),
-            share=self.recipe.share,
+            share=self.recipe.share[settings.arch == "cbow"],
             seed=int(settings.seed),
             chunk=chunk,
             visits=self.chunks * int(settings.epochs),
