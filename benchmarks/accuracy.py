@@ -14,10 +14,9 @@ from pathlib import Path
 from unittest.mock import patch
 
 import numpy as np
-from common import MAPPED, corpus_at, figures, like_count_accuracy, mapped, model_at, table
+from common import MAPPED, corpus_at, figures, first_words, like_count_accuracy, mapped, model_at, table
 
 import w2h
-from w2h.files.documents import lines, read_text
 from w2h.training.recipes import RECIPES
 
 SEEDS = (1, 2, 3)
@@ -29,14 +28,6 @@ ABLATIONS = {  # changes to the recipe, and to the settings
     "word2vec's start": ({"balanced_start": False}, {}),
     "negatives for each position": ({"share": (1, 1)}, {}),
 }
-
-
-def first_words(path, wanted):
-    for line in lines(read_text(path)):
-        if wanted <= 0:
-            return
-        wanted -= len(line.split())
-        yield line
 
 
 class Bench:

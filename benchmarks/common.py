@@ -27,6 +27,16 @@ def write_tokenised(corpus, path, limit=None, line_length=None):
     return path
 
 
+def first_words(path, wanted):
+    from w2h.files.text import lines, read_text
+
+    for line in lines(read_text(path)):
+        if wanted <= 0:
+            return
+        wanted -= len(line.split())
+        yield line
+
+
 def measured(*command, **options):
     """Run a command. Returns its seconds, and its peak memory in MB without mapped files (Linux)."""
     began, peak = time.perf_counter(), 0

@@ -144,12 +144,12 @@ def abstract_lists(name, model):
 def trained(args):
     """The corpus, and each model by the name of its row."""
     sources, models = args.work / "sources.txt", {}
-    current = stamp(args.corpus)
+    current = stamp(args.corpus, phrases=False)
     if sources.exists() and (args.work / "corpus").exists() and sources.read_text() != current:
         sys.exit(f"{args.work} was made from other files, or they have changed; name a new folder")
     args.work.mkdir(parents=True, exist_ok=True)
     sources.write_text(current)
-    corpus = corpus_at(args.work / "corpus", args.corpus)
+    corpus = corpus_at(args.work / "corpus", args.corpus, phrases=False)
     for name in args.models:
         print(f"Training {name}, unless that is done.", file=sys.stderr)
         arch, vectors = name.split("-")

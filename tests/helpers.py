@@ -1,5 +1,6 @@
 import subprocess
 import sys
+from collections import Counter
 from pathlib import Path
 
 import numpy as np
@@ -54,3 +55,11 @@ def imported(vectors, name="imported", reading="log-odds"):
     """A model of a dictionary of vectors."""
     lines = [" ".join([word, *map(str, vector)]) for word, vector in vectors.items()]
     return w2h.import_vectors(write(f"{name}.txt", "\n".join(lines)), name, reading)
+
+
+def pairs_of(corpus):
+    """How often each pair of words was mined."""
+    found, mentions = Counter(), corpus.lexicon.mined.mentions()
+    for lower, upper, times in zip(mentions.hyponym, mentions.hypernym, mentions.times.tolist(), strict=True):
+        found[corpus.words[lower], corpus.words[upper]] += times
+    return found

@@ -1,5 +1,6 @@
 """Slow, obvious float64 versions of what w2h computes, for the fast code to match."""
 
+import re
 import unicodedata
 
 import numpy as np
@@ -111,16 +112,47 @@ def blocked(saved, sampled, energy, draws, rate, plan, rest, saves_posterior):
 
 def words(line):
     """The `words` tokeniser, a character at a time."""
-    found, current, line = [], "", line.replace("\ufeff", "")
-    for char, following in zip(line, line[1:] + " ", strict=False):
-        starts = char.isalnum()
-        goes_on = unicodedata.category(char).startswith("M") or (char in "'’-_" and following.isalnum())
-        if starts or (current and goes_on):
-            current += char
-        else:
-            found, current = [*found, current], ""
-    kept = [word for word in [*found, current] if 0 < len(word) <= 200]
-    return [unicodedata.normalize("NFKC", word.replace("’", "'")).lower() for word in kept]
+    line = " " + line.replace("\ufeff", "") + " " * 20
+    found, at = [], 1
+
+    def lower(char):
+        return char.isalpha() and not char.isupper()
+
+    def goes_on(at):
+        before, here, after, later = line[at - 1 : at + 3]
+        if here == ".":
+            digits = all(char.isalnum() and not char.isalpha() for char in (before, after))
+            return lower(after) or digits or (before.isupper() and after.isupper() and not lower(later))
+        return here.isalnum() or unicodedata.category(here)[0] == "M" or (here in "'’-_" and after.isalnum())
+
+    while at < len(line) - 20:
+        start = end = at
+        while end < start + 16 and line[end].isalpha() and line[end + 1] == ".":
+            end += 2
+        if end < start + 4 or line[end].isalnum():
+            dotted = (
+                line[at] == "."
+                and line[at + 1].isalpha()
+                and (line[at - 1].isspace() or line[at - 1] in "(/")
+            )
+            end = at + 1 if dotted or line[at].isalnum() else at
+            while end > start and goes_on(end):
+                end += 1
+            if (
+                end > start
+                and (dotted or line[start].isalpha())
+                and line[end] in "+#"
+                and not line[end + 1].isalnum()
+            ):
+                end += 1 + (line[end + 1] in "+#")
+        found.append(line[start:end])
+        at = max(end, at + 1)
+    plain = [
+        unicodedata.normalize("NFKC", word.replace("’", "'")).lower()
+        for word in found
+        if 0 < len(word) <= 200
+    ]
+    return [word + "." * bool(re.fullmatch(r"([^\W\d]\.)+[^\W\d]", word)) for word in plain]
 
 
 def finite_differences(function, x, step=1e-6):

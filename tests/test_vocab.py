@@ -11,10 +11,10 @@ from hypothesis import strategies as st
 
 import w2h
 from w2h.corpus import scanner
-from w2h.corpus.tokenizer import TOKENIZERS, split
-from w2h.files import documents
+from w2h.corpus.tokenizer import TOKENIZERS, plain_form, spellings_in
+from w2h.files import text
 
-PIECES = [*"ab Z9 \n\t'’-_.,(\u00a0\u0301éЖΣशि中😀ﬁ", "\r\n", "x" * 120, "longerthannine"]
+PIECES = ["U.S.", "C++", *"ab Z9 \n\t'’-_..+#,(/\u00a0\u0301éЖΣशि中😀ﬁ", "\r\n", "x" * 120, "longerthannine"]
 TEXTS = st.lists(st.sampled_from(PIECES), max_size=60).map("".join)
 
 
@@ -36,15 +36,15 @@ def test_the_tokeniser_matches_a_plain_one_at_any_boundary(files, block, threads
     counts = Counter(word for line in expected for word in line)
     assume(len(counts) > 1)
     paths = [write(f"{k}.txt", file) for k, file in enumerate(files)]
-    with patch.object(documents, "BLOCK", block), patch.object(scanner, "READ", block):
-        corpus = build(paths, threads=threads, tokenizer=tokenizer)
+    with patch.object(text, "BLOCK", block), patch.object(scanner, "READ", block):
+        corpus = build(paths, threads=threads, tokenizer=tokenizer, unwrap=False)
     assert decoded(corpus) == expected
     assert dict(zip(corpus.words, corpus.counts, strict=True)) == counts
 
 
 @given(TEXTS.filter(lambda line: "x" not in line))
 def test_queries_are_split_as_the_corpus_is(line):
-    assert split(line, "words") == naive.words(line)
+    assert list(map(plain_form, spellings_in(line, "words"))) == naive.words(line)
 
 
 def test_many_spellings_keep_their_counts():
@@ -108,11 +108,3 @@ def test_terms_are_units_longest_first_however_rare():
         ["c++", "zebra", "a", "the", "a", "the"],
     ]
     assert corpus.folder.meta["absent_terms"] == ["never seen"]
-
-
-def test_phrases_are_found_and_proposed(world):
-    lines = [*world.lines(3000), *["They saw a guide dog in the town of the king."] * 20]
-    corpus = build(lines, phrases=True, patterns="en", min_count=5)
-    assert "guide dog" in corpus.words and not {"the town", "of the"} & set(corpus.words)
-    proposed = w2h.propose_terms(corpus, 100).term.tolist()
-    assert "guide dog" in proposed and not {"the", "with", "mammals"} & set(proposed)

@@ -66,10 +66,12 @@ def check_choice(name: str, value: str, choices: tuple[str, ...]) -> None:
         raise SettingsError(f"{name} must be one of {', '.join(choices)}, not {value!r}")
 
 
-def require(module: str, purpose: str) -> ModuleType:
+def require(module: str, purpose: str, extra: str) -> ModuleType:
     """Import an optional library, or say how to install it."""
     try:
         return import_module(module)
     except ImportError as error:
         package = module.partition(".")[0]
-        raise MissingExtraError(f"{purpose} needs {package}; run: pip install {package}") from error
+        raise MissingExtraError(
+            f"{purpose} needs {package}; run: pip install {package} (the extra w2h[{extra}])"
+        ) from error

@@ -32,6 +32,10 @@ _PAIRS_PER_STEP = 320
 _WHITENED = 30_000  # the commonest lemmas give the axes
 # What the network's negatives weigh beside one positive.
 _REVERSED, _SIBLING, _OTHER_HYPERNYMS, _OTHER_WORDS = 6, 4, 2, 1.5
+_HELD_REVERSED, _HELD_SIBLING = 5.0, 1.5  # the same for the combination
+_PHRASE = (
+    0.3  # what a phrase weighs as the network's hypernym, since its head is credited with the mention too
+)
 _SURE_NOUN = 0.1  # the share of its uses as a noun past which a word gains no more
 # Held-out mentions cannot teach these two weights, since vague words such as "issue" are mentioned most.
 # They favour a hypernym that is a noun, and that is itself called a kind of something.
@@ -107,10 +111,10 @@ def output_slope(mapped: np.ndarray, weights: np.ndarray) -> np.ndarray:
 
 
 def _teach_network(
-    inputs: np.ndarray, source: PairCounts, rng: np.random.Generator, heed: Heed
+    inputs: np.ndarray, worth: np.ndarray, source: PairCounts, rng: np.random.Generator, heed: Heed
 ) -> tuple[np.ndarray, np.ndarray]:
     steps = int(np.clip(source.counts.nnz // _PAIRS_PER_STEP, *_STEPS))
-    hyponyms, hypernyms = draw_pairs(source.positives(), steps * _BATCH, rng)
+    hyponyms, hypernyms = draw_pairs(source.positives() @ sparse.diags_array(worth), steps * _BATCH, rng)
     siblings = draw_partners(source.siblings, hyponyms, rng)
     rows = np.stack([hypernyms, hyponyms, siblings]).reshape(3, steps, -1)
     own = np.eye(_BATCH, dtype=np.float32)
@@ -137,8 +141,8 @@ def _labelled(held_out: PairCounts, nouns: np.ndarray, rng: np.random.Generator)
     lower, upper = draw_pairs(trusted(held_out.counts), min(_LABELS, 20 * held_out.counts.nnz), rng)
     groups = [
         (lower, upper, 1.0),
-        (upper, lower, 1.0),
-        (lower, draw_partners(held_out.siblings, lower, rng), 1.0),
+        (upper, lower, _HELD_REVERSED),
+        (lower, draw_partners(held_out.siblings, lower, rng), _HELD_SIBLING),
         (lower, np.roll(upper, 1), 1.0),
         (lower, np.roll(lower, 1), 0.5),
         (lower, rng.choice(nouns, len(lower)), 0.5),
@@ -169,6 +173,7 @@ def fit_scorers(
     rng, weights = np.random.default_rng(seed), mention_weights(mentions)
     lists, (inputs, similarity) = coordination(siblings, len(model.lexicon)), word_inputs(model)
     noun_prior = np.log(np.minimum(1, model.lexicon.mined.noun_shares / _SURE_NOUN))
+    worth = np.array([_PHRASE if " " in word else 1.0 for word in model.lexicon.words])
 
     def counted(chosen: np.ndarray) -> PairCounts:
         return PairCounts(mentions.where(chosen), weights[chosen], lists)
@@ -176,7 +181,7 @@ def fit_scorers(
     def built(chosen: np.ndarray, own: np.random.Generator) -> Fitted:
         source = counted(chosen)
         found = source.fitted(seed)
-        found.network_left, found.network_right = _teach_network(inputs, source, own, heed)
+        found.network_left, found.network_right = _teach_network(inputs, worth, source, own, heed)
         found.similarity, found.noun_prior = similarity, noun_prior
         return found
 

@@ -1,24 +1,30 @@
 """The first stage: text in, a corpus folder out."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Sequence
 from contextlib import nullcontext
 from pathlib import Path
 from tempfile import TemporaryFile
 
 import numpy as np
 
-from w2h.corpus.hearst import CONTENT, NOUN, VERB, Miner, tag_units
-from w2h.corpus.language import Language, lemma, load_language
+from w2h.corpus.language import load_language
 from w2h.corpus.lexicon import Lexicon, format_vocabulary
-from w2h.corpus.mentions import MAX_VOCABULARY, Quotes
-from w2h.corpus.phrases import MAX_TERM, Units
+from w2h.corpus.mentions import MAX_VOCABULARY, Capitals, Quotes
+from w2h.corpus.miner import Miner
+from w2h.corpus.phrases import add_long_forms, add_terms, broader_units
 from w2h.corpus.scanner import LINE_END, TOO_LONG, Spool
+from w2h.corpus.spellings import Spellings
 from w2h.corpus.stored import END_OF_LINE, Corpus, fingerprint, growing_tokens
-from w2h.corpus.tokenizer import TOKENIZERS, normalise, split
+from w2h.corpus.tags import NOUN
+from w2h.corpus.tokenizer import TOKENIZERS
+from w2h.corpus.units import Units
+from w2h.corpus.vocabulary import Vocabulary
 from w2h.errors import InputError, check_choice, check_range
-from w2h.files.documents import StrPath, Texts, open_input, unwrapped
+from w2h.files.documents import Reading
 from w2h.files.outputs import Draft, claim
-from w2h.machine import thread_count
+from w2h.files.sources import Source, Texts
+from w2h.files.text import StrPath
+from w2h.machine import notices, thread_count
 from w2h.native.jit import jit
 from w2h.settings import CORPUS, EXAMPLES, MIN_COUNT, Callback, Progress, silent
 
@@ -27,91 +33,80 @@ _DROPPED = -2
 
 @jit
 def _encode(units: np.ndarray, rows: np.ndarray, last: int) -> np.ndarray:
-    """The units' rows, less unknown words and the line ends that follow another. `last` came before."""
-    tokens, size = np.empty(len(units), np.int32), 0
+    """The units' rows, less unknown words and the line ends that follow another. `last` came before.
+
+    `rows` has a second column, for the head that follows a found phrase.
+    """
+    tokens, size = np.empty(2 * len(units) + 1, np.int32), 0
     for unit in units:
-        row = tokens[size] = rows[unit]
+        row = tokens[size] = rows[unit, 0]
         kept = (row >= 0) | (row == END_OF_LINE) & (last >= 0)
         size += kept
         last = row if kept else last
+        tokens[size] = rows[unit, 1]
+        size += rows[unit, 1] >= 0
     return tokens[:size]
 
 
-def _term_forms(
-    terms: Iterable[str], language: Language | None, units: Units
-) -> Iterator[tuple[list[str], str]]:
-    """Each way in which a term may be written in the corpus, as tokens, with its name."""
-    plurals: dict[str, list[str]] = {}
-    if language and language.code:
-        for name, unit in units.index.items():
-            if units.is_word[unit] and language.may_be_plural(name):
-                plurals.setdefault(lemma(name, language.code), []).append(name)
-    for term in terms:
-        name = normalise(term, units.tokenizer)
-        for tokens in (split(term, units.tokenizer, symbols=True), name.split()):
-            if len(tokens) > MAX_TERM:
-                raise InputError(
-                    f"the term {term!r:.60} has over {MAX_TERM} words; put one term on each line"
-                )
-            if tokens:
-                yield tokens, name
-                for plural in plurals.get(tokens[-1], []):
-                    yield [*tokens[:-1], plural], name
-
-
-def _find_phrases(units: Units, language: Language | None, min_count: int) -> None:
-    """Join collocations, twice over, so that a phrase may have up to four words."""
-    for _ in range(2):
-        first = last = units.is_word
-        if language:
-            tags, _, _ = tag_units(units, language, np.flatnonzero(units.counts >= min_count))
-            first, last = tags & (CONTENT | VERB) == CONTENT, tags & NOUN > 0
-        found = units.collocations(first, last, max(min_count, MIN_COUNT))
-        units.keep_together((phrase.split(), phrase) for phrase in found)
-
-
-def _choose(units: Units, min_count: int, max_vocab: int | None, terms: list[str]) -> np.ndarray:
-    """The vocabulary's units: most frequent first, and alphabetical within a count."""
-    names, counts = list(units.index), units.counts
-
-    def ranked(chosen: Iterable[int]) -> np.ndarray:
-        alphabetical = np.array(sorted(chosen, key=names.__getitem__), np.int64)
-        return alphabetical[np.argsort(-counts[alphabetical], kind="stable")]
-
-    chosen = ranked(np.flatnonzero(units.is_word & (counts >= min_count)).tolist())[:max_vocab]
-    if terms:
-        chosen = ranked({units.index[term] for term in terms if units.occurs(term)} | set(chosen.tolist()))
-    if len(chosen) > MAX_VOCABULARY:
-        raise InputError(f"the vocabulary would pass {MAX_VOCABULARY:,} words; set --max-vocab")
-    return chosen
-
-
-def _write(
-    draft: Draft, units: Units, chosen: np.ndarray, language: Language | None, examples: int
-) -> Lexicon:
+def _write(draft: Draft, vocabulary: Vocabulary, examples: int) -> Lexicon:
     """Write the tokens and the quoted sentences, and return the rest."""
-    names = list(units.index)
-    rows = np.full(len(names), _DROPPED, np.int32)
+    units, language, chosen = vocabulary.units, vocabulary.language, vocabulary.chosen
+    rows = np.full(len(units), _DROPPED, np.int32)
     rows[chosen], rows[LINE_END] = np.arange(len(chosen)), END_OF_LINE
-    counts, miner, last = units.counts[chosen], None, END_OF_LINE
-    vocabulary = format_vocabulary([names[unit] for unit in chosen.tolist()], counts)
-    lexicon = Lexicon(vocabulary, counts, units.tokenizer, language.describe() if language else None)
+    words, counts, miner, last = (
+        [units.names[unit] for unit in chosen.tolist()],
+        vocabulary.counts[chosen],
+        None,
+        END_OF_LINE,
+    )
+    lexicon = Lexicon(format_vocabulary(words, counts), counts, units.spellings.tokenizer)
     if language:
-        tags, lemmas, noun_shares = tag_units(units, language, chosen)
-        pooled = np.where(rows[lemmas] >= 0, rows[lemmas], rows)
-        miner = Miner(units, language, tags, pooled, examples)
+        tagging = vocabulary.tagging
+        tagging.pool(pair for pair in vocabulary.synonyms if rows[list(pair)].min() >= 0)
+        pooled = np.where(rows[tagging.lemmas] >= 0, rows[tagging.lemmas], rows)
+        miner = Miner(
+            units,
+            language,
+            tagging,
+            pooled,
+            broader_units(units, language, pooled >= 0),
+            vocabulary.heads,
+            examples,
+        )
+        nouns = (
+            word
+            for word in language.function_words
+            if word in units.index and tagging.tags[units.index[word]] & NOUN
+        )
+        lexicon.language = language.describe(nouns)
+        acronyms = np.array([word in units.spellings.acronyms for word in words])
+        lexicon.capitals = Capitals(name_shares=tagging.name_shares[chosen], acronyms=acronyms)
+    both = np.column_stack([rows, np.where(vocabulary.heads >= 0, rows[vocabulary.heads], _DROPPED)])
     with (
         growing_tokens(draft) as append,
         Quotes.growing_text(draft) if miner else nullcontext(append) as quote,
     ):
-        for passage in units:
-            append(tokens := _encode(passage.units, rows, last))
+        for passage, found in units.map(lambda one: (one, miner and miner.matcher.match(one.units))):
+            append(tokens := _encode(passage.units, both, last))
             last = int(tokens[-1]) if len(tokens) else last
-            if miner:
-                quote(miner.read(passage))
+            if miner and found:
+                quote(miner.read(passage, found))
     if miner:
-        lexicon.mined, lexicon.quotes = miner.parts(pooled[chosen], noun_shares[chosen])
+        lexicon.mined, lexicon.quotes = miner.parts(chosen)
     return lexicon
+
+
+def _read(spool: Spool, source: Source, reading: Reading, threads: int, progress: Callback) -> None:
+    size, characters = source.size(), 0
+
+    def advance(more: int) -> None:
+        nonlocal characters
+        characters += more
+        progress(Progress("reading", min(source.bytes_read, size) if size else characters, size))
+
+    spool.fill(source.streams(reading), threads, advance)
+    if size:
+        progress(Progress("reading", size, size))
 
 
 def build_vocab(
@@ -122,12 +117,13 @@ def build_vocab(
     max_vocab: int | None = None,
     tokenizer: str | None = None,
     terms: StrPath | Iterable[str] | None = None,
-    phrases: bool = False,
+    phrases: bool | None = None,
     patterns: StrPath | None = "en",
     examples: int = EXAMPLES,
     encoding: str | None = None,
     text_field: str = "text",
-    unwrap: bool = False,
+    unwrap: bool | None = None,
+    exclude: str | Sequence[str] = (),
     threads: int | None = None,
     force: bool = False,
     progress: Callback = silent,
@@ -135,54 +131,47 @@ def build_vocab(
     """Count, encode and mine text, reading it once.
 
     `texts` is a path, several paths, or any iterable of lines or of token lists. The tokeniser is
-    `whitespace` for token lists and `words` otherwise. `terms` is a file or the terms themselves.
+    `whitespace` for token lists and `words` otherwise. `terms` is a file or the terms themselves. Unless
+    told, w2h finds phrases and joins hard-wrapped lines under `words`, and the phrases only if it mines.
     """
     check_range("--min-count", min_count, 1)
     check_range("--max-vocab", 2 if max_vocab is None else max_vocab, 2, MAX_VOCABULARY)
     check_range("--examples", examples, 0, 100)
-    source = open_input(texts, encoding, text_field)
-    streams = list(map(unwrapped, source.streams)) if unwrap else source.streams
+    own_files = [terms, None if patterns in ("en", "none") else patterns]
+    source = Source(texts, [exclude] if isinstance(exclude, str) else exclude, [*own_files, out])
     tokenizer = tokenizer or ("whitespace" if source.tokenised else "words")
     check_choice("--tokenizer", tokenizer, TOKENIZERS)
-    language = None if patterns in (None, "none") else load_language(patterns)
-    wanted = []
+    reading = Reading(encoding, text_field, unwrap if tokenizer == "words" else bool(unwrap))
+    language = None if patterns is None or patterns == "none" else load_language(patterns)
+    phrases = bool(language and tokenizer == "words") if phrases is None else phrases
+    wanted, threads = [], thread_count(threads)
     if terms is not None:
         from w2h.files.tables import read_terms
 
         wanted = read_terms(terms)
-    read = 0
 
-    def advance(chars: int) -> None:
-        nonlocal read
-        read += chars
-        progress(Progress("reading", read))
-
-    inputs = [*source.files, terms, None if patterns in ("en", "none") else patterns]
-    with claim(Path(out), "corpus", force, inputs) as output, output.draft() as draft:
+    with claim(Path(out), "corpus", force, source.files + own_files) as output, output.draft() as draft:
         with TemporaryFile(dir=draft.path) as file:
-            spool = Spool(file, tokenizer)
-            spool.fill(streams, thread_count(threads), advance)
+            _read(spool := Spool(file, tokenizer), source, reading, threads, progress)
             progress(Progress("encoding and mining" if language else "encoding"))
-            units = Units(spool, tokenizer)
-            if wanted:
-                units.keep_together(_term_forms(wanted, language, units))
+            units = Units(spool, Spellings(spool, tokenizer, language, wanted), threads)
+            names = add_terms(units, language, wanted)
             if phrases:
-                _find_phrases(units, language, min_count)
-            names = {term: normalise(term, tokenizer) for term in wanted}
-            chosen = _choose(units, min_count, max_vocab, list(names.values()))
-            if len(chosen) < 2:
-                if not units.words:
-                    raise InputError(f"{source.name}: no words found; give a file with text in it")
-                raise InputError(
-                    f"{source.name}: fewer than two words occur {min_count} times; "
-                    "give more text, or lower --min-count"
-                )
-            _write(draft, units, chosen, language, examples).add_to(draft)
+                add_long_forms(units)
+            vocabulary = Vocabulary(units, language, min_count, max_vocab, phrases)
+            if len(vocabulary.chosen) < 2:
+                scarce = f"fewer than two words occur {min_count} times; give more text, or lower --min-count"
+                reason = scarce if units.words else "no words found; give a file with text in it"
+                raise InputError(f"{source.name}: {reason}. {source.skips()}".removesuffix(". "))
+            _write(draft, vocabulary, examples).add_to(draft)
         draft.meta |= {
             "min_count": min_count,
             "words_read": units.words,
             "too_long": int(units.counts[TOO_LONG]),
             "absent_terms": [term for term, name in names.items() if not units.occurs(name)],
+            "long_terms": [term for term in wanted if term not in names],
             "fingerprint": fingerprint(draft),
         }
+    if source.skipped:
+        notices.warning(source.skips())
     return Corpus(out)

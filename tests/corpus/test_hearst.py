@@ -1,5 +1,5 @@
 import pytest
-from helpers import build, write
+from helpers import CASES, build, pairs_of, write
 
 import w2h
 from w2h.corpus.mentions import MODIFIED, PROPER, unpack_pairs
@@ -26,6 +26,8 @@ def mined(sentence, **options):
         ("A cat is a kind of animal.", "cat>animal"),
         ("Unlike other birds, the owl is in the dog.", "owl>bird"),
         ("The **owl** is a {bird}.", "owl>bird"),
+        ("Animals such as cats, 42, dogs and mice.", "cat>animal dog>animal mouse>animal"),
+        ("Animals such as cats; actors like it.", "cat>animal"),
         ("It is a cat.", ""),
         ("The cat\nis a dog.", ""),
         ("The cat. Is a dog?", ""),
@@ -33,6 +35,34 @@ def mined(sentence, **options):
 )
 def test_patterns_give_lemmatised_pairs(sentence, pairs):
     assert set(mined(sentence)) == {tuple(pair.split(">")) for pair in pairs.split()}
+
+
+@pytest.mark.parametrize(
+    ("case", "expected"),
+    [
+        ("acronyms", "aids,malaria>disease who,unicef,nasa>agency led,neon>lamp"),
+        ("symbol-words", "c++,c#,java,python>language .net,node.js,django>platform u.s.,canada,peru>country"),
+        (
+            "pattern-punctuation",
+            "hammer,saw>tool cat>pet oak>tree plum>fruit zinc>metal owl,hawk,crow>bird tea,coffee>drink",
+        ),
+        ("plural-only", "cats,dogs,owls>animals"),
+    ],
+)
+@pytest.mark.parametrize("listed", [False, True])
+def test_the_cases(case, expected, listed):
+    terms = CASES / case / "terms.txt"
+    corpus = build(CASES / case / "in.txt", patterns="en", terms=terms if listed and terms.exists() else None)
+    groups = (group.split(">") for group in expected.split())
+    assert set(pairs_of(corpus)) == {
+        (lower, upper) for lowers, upper in groups for lower in lowers.split(",")
+    }
+
+
+def test_a_repeated_paragraph_counts_once():
+    footer = "We sell animals such as cats."
+    corpus = build([*PRIMER, footer, "A cat is an animal.", footer, "", footer], patterns="en")
+    assert pairs_of(corpus) == {("cat", "animal"): 2}
 
 
 def test_a_word_with_a_plural_of_its_own_is_no_plural():

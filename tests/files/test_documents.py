@@ -76,11 +76,11 @@ def test_json_lines_give_their_text():
 @pytest.mark.parametrize(
     ("content", "reason"),
     [
-        (b"%PDF-1.4\nsome words", "extract its text"),
+        (b"%PDF-1.4\nsome words", "cannot be read"),
         (b"PK\x03\x04\x14\x00\x00", "binary"),
         (b'<mediawiki xmlns="x">\n<page>words</page>', "wikiextractor"),
         ("one two\nthree café".encode("cp1252"), "line 2: not UTF-8.*--encoding"),
-        ("one two".encode("utf-16"), "--encoding"),
+        ("one two".encode("utf-16-le"), "--encoding"),
     ],
 )
 def test_what_is_not_utf8_text_is_refused(content, reason):

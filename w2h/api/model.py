@@ -10,8 +10,8 @@ import numpy as np
 from w2h.corpus.lexicon import Found
 from w2h.corpus.stored import Corpus
 from w2h.errors import InputError, SettingsError
-from w2h.files.documents import StrPath
 from w2h.files.folders import Folder, type_of
+from w2h.files.text import StrPath
 from w2h.model import search
 from w2h.model.search import Explanation, Match
 from w2h.model.stored import StoredModel

@@ -8,9 +8,9 @@ from typing import Any
 from w2h.api.model import Model, Source, opened
 from w2h.corpus.stored import Corpus
 from w2h.errors import InputError, SettingsError
-from w2h.files.documents import StrPath
 from w2h.files.folders import Folder
 from w2h.files.outputs import claim, scratch
+from w2h.files.text import StrPath
 from w2h.machine import thread_count
 from w2h.model import word2vec_files
 from w2h.model.stored import StoredModel

@@ -29,6 +29,12 @@ def _setting(name: str, text: str) -> Any:
     return Option(help=f"{text}  [default: {getattr(Settings, name)}]")
 
 
+def _describe_support(source: "w2h.Corpus | w2h.Model") -> None:
+    from w2h.corpus.support import describe_support
+
+    say(describe_support(source.lexicon))
+
+
 def _describe_fit(model: "w2h.Model") -> None:
     if "combined" not in model.scorers:
         pairs = model.lexicon.mined_pairs
@@ -57,7 +63,7 @@ def demo(out: OutFolder = Path("w2h-out", "demo")) -> None:
 def build_vocab(
     corpus: Annotated[
         list[Path],
-        Argument(help="Text or JSON Lines files, plain or compressed; folders; or - for standard input."),
+        Argument(help="Folders or files of documents, plain or compressed; or - for standard input."),
     ],
     out: OutFolder = CORPUS,
     min_count: Annotated[int, Option(help="Drop rarer words.")] = settings.MIN_COUNT,
@@ -66,14 +72,19 @@ def build_vocab(
         str, Option(help="words, or whitespace for text that is already tokenised.")
     ] = "words",
     terms: Annotated[Path | None, Option(help="A file of terms to keep as units, however rare.")] = None,
-    phrases: Annotated[bool, Option("--phrases", help="Find collocations and keep them as units.")] = False,
+    phrases: Annotated[
+        bool | None, Option(help="Keep phrases as units.  [default: if patterns are mined from words]")
+    ] = None,
     patterns: Annotated[str, Option(help="en, another language's pattern file, or none.")] = "en",
     examples: Annotated[int, Option(help="Sentences to keep for each mined pair.")] = settings.EXAMPLES,
     encoding: Encoding = None,
-    text_field: Annotated[str, Option(help="The field that holds the text in JSON Lines.")] = "text",
+    text_field: Annotated[str, Option(help="The field or column that holds the text.")] = "text",
     unwrap: Annotated[
-        bool, Option("--unwrap", help="Join hard-wrapped lines; a blank line ends a paragraph.")
-    ] = False,
+        bool | None, Option(help="Join all lines between blank ones, or none.  [default: if hard-wrapped]")
+    ] = None,
+    exclude: Annotated[
+        list[str] | None, Option(help="A glob of files or folders to skip. Repeatable.")
+    ] = None,
     threads: Threads = None,
     force: Force = False,
 ) -> None:
@@ -92,16 +103,19 @@ def build_vocab(
             encoding=encoding,
             text_field=text_field,
             unwrap=unwrap,
+            exclude=exclude or (),
             threads=threads,
             force=force,
             progress=progress,
         )
-    size = f"{built.counts.sum():,} tokens of {len(built.counts):,} words"
-    say(f"Wrote {out}: {size}, and {built.lexicon.mined_pairs:,} pattern pairs.")
+    say(f"Wrote {out}: {built.counts.sum():,} tokens of {len(built.counts):,} words and phrases.")
     if skipped := built.folder.meta["too_long"]:
         say(f"Skipped {skipped:,} tokens that were too long to be words.")
     if absent := built.folder.meta["absent_terms"]:
         say(f"{len(absent):,} terms never occur, and get no vector: {some(absent)}")
+    if long := built.folder.meta["long_terms"]:
+        say(f"Skipped {len(long):,} terms that were too long, the first of them {long[0]!r:.60}")
+    _describe_support(built)
 
 
 @app.command()
@@ -174,6 +188,7 @@ def train(
         _describe_fit(model) if fit else say(f"Wrote {out}: {len(model):,} words.")
         if had_map:
             say(f"The map of {base} does not fit the new vectors; run fit-map again.")
+        _describe_support(model)
 
 
 @app.command()

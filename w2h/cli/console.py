@@ -57,7 +57,7 @@ def progress_bar() -> Iterator[Callback]:
     from w2h.machine import notices
 
     bars: dict[str, Any] = {}
-    units = {"reading": " characters", "training": " words"}
+    units = {"reading": "B", "training": " words"}
 
     def show(progress: Progress) -> None:
         if progress.stage not in bars:
@@ -83,7 +83,12 @@ def progress_bar() -> Iterator[Callback]:
         for bar in bars.values():
             bar.close()
 
-    notices.addHandler(handler := logging.StreamHandler(_Stream(sys.stderr)))
+    class Notices(logging.Handler):
+        def emit(self, record: logging.LogRecord) -> None:
+            close()
+            say(record.getMessage())
+
+    notices.addHandler(handler := Notices())
     try:
         yield show
     finally:

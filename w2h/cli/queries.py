@@ -212,7 +212,7 @@ def terms(
         found = w2h.propose_terms(corpus, top)
         write(format_tsv(found.round(2).to_dict("list"), escape=out is not None))
     if not found.term.str.contains(" ").any():
-        say("For terms of several words, run build-vocab with --phrases.")
+        say("For terms of several words, run build-vocab without --no-phrases, on more text.")
 
 
 @app.command()

@@ -2,7 +2,9 @@
 
 import re
 import tomllib
+from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cache
 from itertools import product
 from math import prod
 from pathlib import Path
@@ -10,12 +12,14 @@ from typing import Any
 
 from w2h.corpus.mentions import MAX_PATTERNS
 from w2h.errors import InputError
-from w2h.files.documents import StrPath, read_text
 from w2h.files.folders import DATA
+from w2h.files.text import StrPath, read_text
 
+_LEAST_STEM = 3  # letters
 MAX_WORDINGS = 10_000  # of one pattern
 _SLOT = re.compile(r"\{(hypernym|hyponyms?|siblings?)\}")
 _LISTS = ("conjunctions", "determiners", "prepositions", "genitives", "fillers", "stop_words")
+_OTHER_LISTS = ("singular_verbs", "plural_verbs", "not_plurals", "vague")
 
 
 @dataclass(frozen=True)
@@ -48,15 +52,25 @@ def _pattern(source: str) -> Pattern:
     return pattern
 
 
-def lemma(word: str, code: str) -> str:
-    """The dictionary form of a word, or of a phrase's last word, in the case that it came in."""
-    import simplemma
+@cache
+def _dictionary() -> Any:
+    from simplemma.strategies import DictionaryLookupStrategy
 
-    modifiers, space, head = word.rpartition(" ")
-    if not head[:1].isalpha():
-        return word
-    found = simplemma.lemmatize(head, code)
-    return modifiers + space + (found.lower() if head.islower() else found)
+    return DictionaryLookupStrategy()
+
+
+def dictionary_form(word: str, code: str | None) -> str | None:
+    """A word's lemma, in the case that it came in; None if the dictionary lacks it."""
+    found = _dictionary().get_lemma(word, code) if code and word[:1].isalpha() else None
+    return found and (found.lower() if word.islower() else found)
+
+
+def stems(word: str, endings: dict[str, str]) -> list[str]:
+    """What a word that the dictionary lacks would be in the singular, by each plural ending that it has."""
+    fitting = (
+        ending for ending in endings if word.endswith(ending) and len(word) - len(ending) >= _LEAST_STEM
+    )
+    return [word.removesuffix(ending) + endings[ending] for ending in fitting]
 
 
 def head_phrase(words: list[str], barred: frozenset[str]) -> list[str]:
@@ -73,6 +87,7 @@ class Language:
     code: str | None
     plural: str
     singulars: dict[str, str]
+    endings: dict[str, str]
     sources: list[str]
     patterns: list[Pattern]
     conjunctions: frozenset[str]
@@ -81,6 +96,10 @@ class Language:
     genitives: frozenset[str]
     fillers: frozenset[str]
     stop_words: frozenset[str]
+    singular_verbs: frozenset[str]
+    plural_verbs: frozenset[str]
+    not_plurals: frozenset[str]
+    vague: frozenset[str]
 
     @property
     def function_words(self) -> frozenset[str]:
@@ -89,10 +108,14 @@ class Language:
     def may_be_plural(self, word: str) -> bool:
         return word in self.singulars or re.search(self.plural, word) is not None
 
-    def describe(self) -> dict[str, Any]:
-        """What later stages need, to be stored with a corpus and its models."""
-        words = sorted(self.function_words)
-        return {"code": self.code, "plural": self.plural, "patterns": self.sources, "function_words": words}
+    def describe(self, nouns: Iterable[str] = ()) -> dict[str, Any]:
+        """What later stages need, to be stored with a corpus and its models, in which `nouns` are nouns."""
+        words = sorted(self.function_words.difference(nouns))
+        inflection = {"plural": self.plural, "endings": self.endings}
+        return {"code": self.code, **inflection, "patterns": self.sources, "function_words": words}
+
+
+NO_LANGUAGE = Language(None, "", {}, {}, [], [], *[frozenset[str]()] * len(_LISTS + _OTHER_LISTS))
 
 
 def load_language(path: StrPath, check: bool = True) -> Language:
@@ -100,18 +123,26 @@ def load_language(path: StrPath, check: bool = True) -> Language:
     file = DATA / "english.toml" if path == "en" else Path(path)
     try:
         table = tomllib.loads("".join(read_text(file)))
-        if strange := set(table) - {"language", "plural", "singulars", "patterns", *_LISTS}:
+        if strange := set(table) - {
+            "language",
+            "plural",
+            "singulars",
+            "endings",
+            "patterns",
+            *_LISTS,
+            *_OTHER_LISTS,
+        }:
             raise ValueError(f"unknown key {min(strange)!r}")
         sources = table.get("patterns", [])
         if not 0 < len(sources) <= MAX_PATTERNS:
             raise ValueError(f"it needs 1 to {MAX_PATTERNS} patterns")
         code, plural = table.get("language"), re.compile(table.get("plural", "")).pattern
         if check and code is not None:
-            lemma("a", code)
-        lists = [table.get(name, []) for name in _LISTS]
+            dictionary_form("a", code)
+        lists = [table.get(name, []) for name in (*_LISTS, *_OTHER_LISTS)]
         words = [frozenset(map(str.lower, item.split() if isinstance(item, str) else item)) for item in lists]
         singulars, patterns = dict(table.get("singulars", {})), list(map(_pattern, sources))
-        return Language(code, plural, singulars, sources, patterns, *words)
+        return Language(code, plural, singulars, dict(table.get("endings", {})), sources, patterns, *words)
     except (ValueError, TypeError, re.error) as error:
         raise InputError(
             f"{file}: {error}; see docs/hypernyms.md for the format of a pattern file"

@@ -3,18 +3,18 @@
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from copy import deepcopy
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
-from itertools import chain
+from itertools import chain, product
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from w2h.corpus.language import function_words, head_phrase, lemma
-from w2h.corpus.mentions import Mined, Quotes, pack_pairs
-from w2h.corpus.tokenizer import TOKENIZERS, normalise
+from w2h.corpus.language import dictionary_form, function_words, head_phrase, stems
+from w2h.corpus.mentions import Capitals, Mined, Quotes, pack_pairs
+from w2h.corpus.tokenizer import TOKENIZERS, is_number, normalise
 from w2h.errors import InputError, UnknownWordError, check_choice
 from w2h.files.folders import Folder, Part, require_keys, stored
 from w2h.files.outputs import Draft
@@ -62,6 +62,8 @@ class Lexicon:
     language: dict[str, Any] | None = None
     mined: Mined | None = None
     quotes: Quotes | None = None
+    capitals: Capitals | None = None
+    symbols: bool = True  # a word may hold a dot or end in a sign; in format 1 it could not
     origins: tuple[Origin, ...] = ()
 
     @classmethod
@@ -75,7 +77,8 @@ class Lexicon:
             require_keys(lexicon.language or {}, "code", "plural", "patterns", "function_words")
         unplaced = [(meta["corpus_fingerprint"], None)] if "corpus_fingerprint" in meta else []
         lexicon.origins = tuple(Origin(*origin) for origin in meta.get("origins", unplaced))
-        lexicon.quotes = Quotes.found_in(folder)
+        lexicon.quotes, lexicon.capitals = Quotes.found_in(folder), Capitals.found_in(folder)
+        lexicon.symbols = meta.get("symbols", False)
         return lexicon
 
     def in_memory(self) -> "Lexicon":
@@ -84,8 +87,13 @@ class Lexicon:
 
     def add_to(self, draft: Draft) -> None:
         draft.add_vocabulary(self.vocabulary)
-        draft.add(None if self.counts is None else _Counts(counts=self.counts), self.mined, self.quotes)
-        draft.meta |= {"tokenizer": self.tokenizer, "language": self.language}
+        draft.add(
+            None if self.counts is None else _Counts(counts=self.counts),
+            self.mined,
+            self.quotes,
+            self.capitals,
+        )
+        draft.meta |= {"tokenizer": self.tokenizer, "symbols": self.symbols, "language": self.language}
         if self.origins:
             draft.meta["origins"] = self.origins
 
@@ -140,10 +148,44 @@ class Lexicon:
 
     @cached_property
     def offered(self) -> np.ndarray:
-        """Which rows a search may return: lemmas that start with a letter and are no function words."""
+        """Which rows a search may return: lemmas that are neither numbers nor function words."""
         barred = self.function_words
-        content = np.array([word[0].isalpha() and word.lower() not in barred for word in self.words])
+        content = np.array(
+            [
+                (word[0].isalpha() or not is_number(word)) and word not in barred
+                for word in self._lower_words()
+            ]
+        )
         return content & (self.lemmas == np.arange(len(content)))
+
+    def _lower_words(self) -> Iterable[str]:
+        """Only the whitespace tokeniser leaves capitals on a function word."""
+        return map(str.lower, self.words) if self.tokenizer == "whitespace" else self.words
+
+    @cached_property
+    def _with_acronyms(self) -> dict[str, int]:
+        """The phrases that keep an acronym's capitals, by their lower case."""
+        rows = range(len(self)) if self.tokenizer == "words" and self.capitals else ()
+        return {
+            word.lower(): row for row, word in zip(rows, self.words, strict=False) if word != word.lower()
+        }
+
+    def _other_forms(self, name: str) -> Iterator[str]:
+        """The name in the singular; a phrase also in the plural, and with or without a possessive."""
+        assert self.language
+        words, endings = name.split(), self.language.get("endings", {})
+        at = len(head_phrase(words, self.function_words)) - 1
+        head, heads = words[at], []
+        if re.search(self.language["plural"], head):
+            base = dictionary_form(head, self.language_code)
+            heads = [base] if base else stems(head, endings)
+        if len(words) > 1:
+            heads += [
+                head.removesuffix(end) + plural for plural, end in endings.items() if head.endswith(end)
+            ]
+        firsts = [words[0], words[0].removesuffix("'s") if words[0].endswith("'s") else words[0] + "'s"]
+        for first, other in product(firsts if at else firsts[:1], [head, *heads]):
+            yield " ".join([first, *words[1:at], other, *words[at + 1 :]][at == 0 :])
 
     def _row(self, name: str) -> int:
         for spelling in (name, name.replace(" ", "_"), name.replace("_", " ")):
@@ -153,8 +195,10 @@ class Lexicon:
             return self._row(unicodedata.normalize("NFC", name))
         if self.counts is None and name != name.lower():  # the other tool may have folded case
             return self._row(name.lower())
-        if self.language and self.language_code and re.search(self.language["plural"], name):
-            return self.index.get(lemma(name, self.language_code), UNKNOWN)
+        if self.language_code and 0 < len(name.split()) <= _MAX_QUERY:
+            for form in self._other_forms(name):
+                if (row := self.index.get(form, self._with_acronyms.get(form))) is not None:
+                    return row
         return UNKNOWN
 
     def find(self, term: str) -> tuple[int, bool]:
@@ -163,6 +207,10 @@ class Lexicon:
             return self.index[term], False
         if not isinstance(term, str):
             raise InputError(f"a word must be a string, not {term!r:.60}; pandas needs keep_default_na=False")
+        if self.tokenizer == "words" and not self.symbols:
+            term = re.sub(r"\.|[+#](?![+#]*\s*$)", " ", term)
+        if term.strip() in self.index:
+            return self.index[term.strip()], False
         name = normalise(term, self.tokenizer)
         row, words = self._row(name), name.split()
         if row != UNKNOWN or not 1 < len(words) <= _MAX_QUERY:

@@ -66,6 +66,15 @@ class Mined(Part):
         return self.mentions(slice(*self.packed[0].searchsorted(np.array([pair, pair + 1]) << _BELOW_PAIR)))
 
 
+class Capitals(Part):
+    """Format 1 lacks this part."""
+
+    name_shares: np.ndarray = stored(
+        "names"
+    )  # by row: the share of its uses with a capital inside a sentence
+    acronyms: np.ndarray = stored("acronyms")  # by row
+
+
 class Quotes(Part):
     index: np.ndarray = stored("quotes")  # a row of sorted pairs, and a row of sentence numbers
     starts: np.ndarray = stored("sentence_starts")

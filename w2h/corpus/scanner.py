@@ -12,7 +12,22 @@ from typing import IO, NamedTuple
 
 import numpy as np
 
-from w2h.corpus.tokenizer import JOINER, LETTER, MARK, MAX_TOKEN, SPACE, classes_of
+from w2h.corpus.seen import MIX
+from w2h.corpus.tokenizer import (
+    CAPITAL,
+    DIGIT,
+    DOT,
+    JOINER,
+    LETTER,
+    MARK,
+    MAX_INITIALS,
+    MAX_TOKEN,
+    NEWLINE,
+    OPENER,
+    SIGN,
+    SPACE,
+    classes_of,
+)
 from w2h.errors import InputError
 from w2h.native.jit import inline, jit
 from w2h.native.simd import prefetch
@@ -21,9 +36,12 @@ LINE_END, TOO_LONG = 0, 1  # the spellings that every spool starts with
 MAX_SPELLINGS = 1 << 30
 READ = 1 << 18  # tokens taken from the spool at a time
 _UNSEEN = 255
-_MIX = np.uint64(0x9E3779B97F4A7C15)
 _HASHED = np.uint64(1 << 63)
+_SEEN = 2 * MAX_INITIALS + 2  # characters past a token's start or end that may bear on it
 _AHEAD = 16  # tokens between a slot's prefetch and its use
+
+
+_END = " " * (_SEEN + 1)
 
 
 class _Table(NamedTuple):
@@ -35,43 +53,69 @@ class _Table(NamedTuple):
     counts: np.ndarray
 
 
+@inline
+def _past_initials(chars: np.ndarray, classes: np.ndarray, start: int) -> int:
+    """The end of letters with a dot after each, or `start` if there are none."""
+    at = start
+    while at < start + 2 * MAX_INITIALS and classes[chars[at]] <= CAPITAL and classes[chars[at + 1]] == DOT:
+        at += 2
+    return at if at >= start + 4 and classes[chars[at]] > DIGIT else start
+
+
+@inline
+def _goes_on(chars: np.ndarray, classes: np.ndarray, at: int) -> bool:
+    """Does a word go on through the joiner or the dot that is here?"""
+    before, here, after = classes[chars[at - 1]], classes[chars[at]], classes[chars[at + 1]]
+    if here != DOT:
+        return here == JOINER and after <= DIGIT
+    between_capitals = before == after == CAPITAL and classes[chars[at + 2]] != LETTER
+    return after == LETTER or before == after == DIGIT or between_capitals
+
+
 @jit
 def _cut(chars: np.ndarray, classes: np.ndarray, spans: np.ndarray, keys: np.ndarray) -> tuple[int, int]:
-    """Find and key the tokens. Returns their number, and where any unfinished word starts.
+    """Find and key the tokens, by the tokeniser's rule. Returns their number, and where the rest starts.
 
-    Up to nine ASCII characters are their own key. Anything else is hashed, and checked on a match.
+    The first character and the last _SEEN are only looked at. Up to nine ASCII characters are their own
+    key. Anything else is hashed, and checked on a match.
     """
-    size, at, found = len(chars), 0, 0
+    size, at, found = len(chars) - _SEEN, 1, 0
     while at < size:
-        start, char_class = at, classes[chars[at]]
+        start, first = at, classes[chars[at]]
         at += 1
-        if char_class == SPACE:
+        if first == SPACE:
             continue
+        following, forced = classes[chars[at]], at  # the token goes on up to `forced`, whatever is there
+        if first <= CAPITAL and following == DOT:
+            forced = _past_initials(chars, classes, start)
+        dotted = (
+            first == DOT and following <= CAPITAL and classes[chars[start - 1]] in (OPENER, NEWLINE, SPACE)
+        )
+        open_ended = forced <= at and (first <= DIGIT or dotted)
         packed = hashed = seen = np.uint64(chars[start])
-        if char_class == LETTER:
-            while True:
-                if at == size:
+        while open_ended or at < forced:
+            char = np.uint64(chars[np.uint64(at)])
+            if open_ended:
+                if at >= size:
                     return found, start
-                char = np.uint64(chars[np.uint64(at)])
-                char_class = classes[char]
-                if char_class > MARK:
-                    if char_class == JOINER and at + 1 == size:
-                        return found, start
-                    if char_class != JOINER or classes[chars[at + 1]] != LETTER:
+                if classes[char] > MARK and not _goes_on(chars, classes, at):
+                    after = classes[chars[at + 1]]
+                    if classes[char] != SIGN or first == DIGIT or after <= DIGIT:
                         break
-                packed = packed << np.uint64(7) | char
-                hashed = (hashed ^ hashed >> np.uint64(29)) * _MIX + char
-                seen |= char
-                at += 1
+                    open_ended, forced = False, at + 1 + (after == SIGN)
+            packed = packed << np.uint64(7) | char
+            hashed = (hashed ^ hashed >> np.uint64(29)) * MIX + char
+            seen |= char
+            at += 1
         spans[found, 0], spans[found, 1] = start, at
         keys[found] = packed if packed and seen < 128 and at - start <= 9 else hashed | _HASHED
         found += 1
-    return found, size
+    return found, at
 
 
 @inline
 def _slot(key: np.uint64, slots: np.ndarray) -> int:
-    return np.int64(key * _MIX >> np.uint64(32)) & (len(slots) - 1)  # type: ignore[return-value]
+    return np.int64(key * MIX >> np.uint64(32)) & (len(slots) - 1)  # type: ignore[return-value]
 
 
 @inline
@@ -107,7 +151,7 @@ def _number(
                 break
             slot = (slot + 1) & (len(slots) - 1)
         counts[spelling] += 1
-        tokens[i] = 2 * spelling + (start > 0 and classes[chars[start - 1]] == SPACE)
+        tokens[i] = 2 * spelling + (classes[chars[start - 1]] == SPACE)
     return tokens, size
 
 
@@ -139,23 +183,24 @@ class Spool:
         self._table = _Table(np.zeros((4, 2), np.uint64), np.zeros(0, np.uint32), *np.zeros((2, 1), np.int64))
         self._size = 0
         self._pieces: list[list[tuple[int, int]]] = []  # for each stream, its byte ranges in the file
-        self._spool(*self._tokens("\n\ufffe\n")[0])  # LINE_END, and a noncharacter for TOO_LONG
+        self._spool(*self._tokens("\n\n\ufffe" + _END)[0])  # LINE_END, and a noncharacter for TOO_LONG
         self._table.counts[:] = 0
 
     def fill(self, streams: list[Iterator[str]], threads: int, advance: Callable[[int], object]) -> None:
         """Read the streams side by side. `advance` gets the number of characters in each block."""
-        stop = threading.Event()
+        stop, telling = threading.Event(), threading.Lock()
 
         def drain(blocks: Iterable[str]) -> list[tuple[int, int]]:
             pieces: list[tuple[int, int]] = []
-            rest, pending = "", None
-            for block in chain(blocks, ["\n\n"]):
+            rest, pending = "\n", None
+            for block in chain(blocks, ["\n\n" + _END]):
                 if stop.is_set():
                     return []
                 tokens, rest = self._tokens(rest + block)
                 pieces += [pending.result()] if pending else []
                 pending = writer.submit(self._spool, *tokens)
-                advance(len(block))
+                with telling:
+                    advance(len(block))
             return [*pieces, pending.result()] if pending else []
 
         # One thread owns the table and the file, and numbers a block while its reader cuts the next.
@@ -175,11 +220,10 @@ class Spool:
         unseen = np.unique(wide[self._classes[wide] == _UNSEEN])
         self._classes[unseen] = classes_of("".join(map(chr, unseen)), self._tokenizer)
         found, open_at = _cut(chars, self._classes, spans, keys)
-        rest = block[open_at:]
-        if len(rest) > MAX_TOKEN + 2:  # all that matters is that it is too long, and how it ends
-            rest = "x" * (MAX_TOKEN + 1) + rest[-1]
-        spaced = open_at > 0 and int(self._classes[chars[open_at - 1]]) == SPACE
-        return (chars, spans, keys[:found]), " " * spaced + rest
+        rest = block[open_at - 1 :]
+        if len(rest) > MAX_TOKEN + 2 * _SEEN:  # all that matters is that it is too long, and how it ends
+            rest = rest[:2] + "x" * MAX_TOKEN + rest[-_SEEN - 1 :]
+        return (chars, spans, keys[:found]), rest
 
     def _spool(self, chars: np.ndarray, spans: np.ndarray, keys: np.ndarray) -> tuple[int, int]:
         """Number some tokens and write them out. Returns their offset and length in the file."""
@@ -202,7 +246,8 @@ class Spool:
         """Each distinct token as it was written, its count, and whether it is a word."""
         _, letters, starts, counts = self._table
         written = letters[: starts[self._size] - 1].tobytes().decode("utf-32-le").split("\0")
-        is_word = self._classes[letters[starts[: self._size]]] == LETTER
+        first, lengths = self._classes[letters[starts[: self._size]]], np.diff(starts[: self._size + 1]) - 1
+        is_word = (first <= DIGIT) | (lengths > 1)
         is_word[TOO_LONG] = False
         return written, counts[: self._size], is_word
 

@@ -16,13 +16,17 @@ class Tally:
 
     def add(self, keys: np.ndarray) -> None:
         self._pending.append(keys)
-        if sum(map(len, self._pending)) > max(1 << 20, len(self._keys)):
+        if sum(map(len, self._pending)) > max(1 << 20, len(self._keys) // 4):
             self.totals()
 
     def totals(self) -> tuple[np.ndarray, np.ndarray]:
         """The distinct keys in order, and their counts."""
         if self._pending:
             fresh, counts = np.unique(np.concatenate(self._pending), return_counts=True)
-            self._keys, self._counts = summed(np.append(self._keys, fresh), np.append(self._counts, counts))
-            self._pending = []
+            self._pending, at = [], np.searchsorted(self._keys, fresh)
+            known = at < len(self._keys)
+            known[known] = self._keys[at[known]] == fresh[known]
+            self._counts[at[known]] += counts[known]
+            self._keys = np.insert(self._keys, at[~known], fresh[~known])
+            self._counts = np.insert(self._counts, at[~known], counts[~known])
         return self._keys, self._counts

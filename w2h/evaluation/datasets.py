@@ -13,9 +13,9 @@ from typing import Any
 import numpy as np
 
 from w2h.errors import InputError
-from w2h.files.documents import StrPath
 from w2h.files.folders import DATA
 from w2h.files.tables import Pairs, read_pairs
+from w2h.files.text import StrPath
 
 
 @dataclass

@@ -15,7 +15,7 @@ from typing import Any
 import numpy as np
 
 from w2h.errors import InputError
-from w2h.files.documents import StrPath, open_bytes
+from w2h.files.text import StrPath, open_bytes
 
 MAX_ROWS = 20_000_000
 MAX_BYTES = 1 << 30

@@ -13,8 +13,8 @@ import pandas as pd
 from w2h.corpus.lexicon import Lexicon
 from w2h.evaluate import BASELINE, evaluate, positives
 from w2h.evaluation.datasets import Dataset, load_datasets
-from w2h.files.documents import StrPath
 from w2h.files.outputs import new_file
+from w2h.files.text import StrPath
 from w2h.matrices import best, blocks
 from w2h.model.stored import StoredModel
 from w2h.report import charts

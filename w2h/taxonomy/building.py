@@ -11,8 +11,8 @@ import networkx as nx
 import numpy as np
 
 from w2h.errors import InputError, SettingsError, check_range
-from w2h.files.documents import StrPath
 from w2h.files.tables import read_terms
+from w2h.files.text import StrPath
 from w2h.model.search import hyponyms
 from w2h.model.stored import StoredModel
 from w2h.settings import GROWN, MIN_SCORE

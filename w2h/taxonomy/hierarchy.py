@@ -12,9 +12,9 @@ import networkx as nx
 
 from w2h.corpus.tokenizer import normalise
 from w2h.errors import InputError, SettingsError, check_choice, require
-from w2h.files.documents import StrPath, open_bytes
 from w2h.files.outputs import COMPRESSED
 from w2h.files.tables import format_tsv, read_pairs
+from w2h.files.text import StrPath, open_bytes
 
 FORMATS = ("tree", "tsv", "json", "dot", "skos")
 _RDF = dict.fromkeys([".ttl", ".skos", ".n3"], "turtle") | dict.fromkeys([".rdf", ".xml", ".owl"], "xml")
@@ -49,7 +49,7 @@ def format_for(form: str | None, out: Path | None) -> str:
     form = form or ("skos" if _RDF.get(suffix) == "turtle" else named)
     check_choice("--format", form, FORMATS)
     if form == "skos":
-        require("rdflib", "SKOS")
+        require("rdflib", "SKOS", "skos")
         if _RDF.get(suffix, "turtle") != "turtle":
             raise SettingsError(f"{out}: SKOS is written as Turtle; end the name with .ttl")
     return form
@@ -139,7 +139,7 @@ class Taxonomy:
         return "\n".join(["digraph taxonomy {", "  rankdir=RL;", "  node [shape=box];", *nodes, *edges, "}"])
 
     def _skos(self) -> str:
-        rdf = require("rdflib", "SKOS")
+        rdf = require("rdflib", "SKOS", "skos")
         graph, skos, concepts = rdf.Graph(), rdf.SKOS, dict(self.identifiers)
         for prefix, namespace in self.source.namespaces() if self.source else ():
             graph.bind(prefix, namespace)
@@ -166,7 +166,7 @@ class Taxonomy:
         dropped = {(edge.hyponym, edge.hypernym) for edge in edges}
         self.edges = [edge for edge in self.edges if (edge.hyponym, edge.hypernym) not in dropped]
         if self.source:
-            skos = require("rdflib", "SKOS").SKOS
+            skos = require("rdflib", "SKOS", "skos").SKOS
             for lower, upper in (map(self.identifiers.get, pair) for pair in dropped):
                 self.source.remove((lower, skos.broader, upper))
                 self.source.remove((upper, skos.narrower, lower))
@@ -193,7 +193,7 @@ class Taxonomy:
 
 
 def _read_skos(path: StrPath, syntax: str, language: str) -> Taxonomy:
-    rdf = require("rdflib", "SKOS")
+    rdf = require("rdflib", "SKOS", "skos")
     with open_bytes(path) as stream:
         data = stream.read()
     try:

@@ -18,7 +18,7 @@ from w2h.matrices import blocks
 from w2h.training.trainer import Trainer
 
 try:
-    MPI = require("mpi4py.MPI", "--mpi")
+    MPI = require("mpi4py.MPI", "--mpi", "mpi")
 except RuntimeError as error:
     raise MissingExtraError(
         "--mpi needs an MPI library; load your cluster's, or run: pip install mpich"
