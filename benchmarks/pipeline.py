@@ -19,9 +19,9 @@ from common import W2H, figures, first_words, machine, measured, table, write_to
 import w2h
 
 ROOT = Path(__file__).resolve().parent.parent
-GENSIM = "import gensim, sys; gensim.models.Word2Vec(corpus_file=sys.argv[1], workers=2).wv.save(sys.argv[2])"
+GENSIM = "import gensim, sys; gensim.models.Word2Vec(corpus_file=sys.argv[1], workers=2)"
 EQUAL = "window=5, negative=5, sample=1e-3"
-# Each prints the words that it trained in a second, without reading, compiling or saving.
+# Each prints the words that it trains in a second, without reading, compiling or saving.
 KERNEL = f"""import sys, time, w2h
 marks = []
 w2h.train_model(sys.argv[1], sys.argv[2], arch=sys.argv[3], {EQUAL}, epochs=4, threads=2, fit=False,
@@ -101,7 +101,7 @@ class Bench:
                 if self.args.against:
                     plain = w2h.build_vocab(files, self.work / "plain", patterns=None, force=True)
                     text = write_tokenised(plain, self.work / "tokens.txt")
-                    seconds, memory = measured(sys.executable, "-c", GENSIM, text, self.work / "gensim.kv")
+                    seconds, memory = measured(sys.executable, "-c", GENSIM, text)
                     yield size, "gensim", None, None, seconds, round(memory)
 
         table(["corpus", "tool", "build-vocab", "train", "seconds in all", "peak MB"], rows())
