@@ -1,10 +1,12 @@
 """What the benchmark scripts share."""
 
+import json
 import platform
 import re
 import subprocess
 import sys
 import time
+import zlib
 from itertools import product
 from pathlib import Path
 
@@ -118,3 +120,22 @@ def model_at(folder, corpus, **options):
         return w2h.load(folder)
     resume = Path(f"{folder}.checkpoint").exists()
     return w2h.train_model(corpus, folder, resume=resume, **{"fit": False} | options)
+
+
+def spared_terms(folders):
+    """The hyponyms and the queries of every set in these folders and in data/, on which nothing is fitted."""
+    from w2h.files.folders import DATA
+
+    terms = set()
+    for path in (path for folder in [*folders, DATA] for path in folder.iterdir()):
+        if path.name.endswith("pairs.json"):
+            terms |= {row[0] for row in json.loads(path.read_text())}
+        elif path.suffix in (".tsv", ".taxo") or path.name.endswith(".data.txt"):
+            rows = (line.split("\t") for line in path.read_text().splitlines())
+            terms |= {row[path.suffix == ".taxo"] for row in rows if len(row) > 1}
+    return {term.lower() for term in terms}
+
+
+def is_held_out(term):
+    """True for a fixed fifth of all terms."""
+    return zlib.crc32(term.encode()) % 5 == 0

@@ -1,10 +1,9 @@
-"""The label-free scorers: Roller et al.'s eight figures, hypernym discovery, and what the vectors add.
+"""The scorers on given pairs: Roller et al.'s eight figures, and what the vectors add.
 
 W2H_DATA=FOLDER python benchmarks/hypernyms.py MODEL [--only SECTION...]
 """
 
 import argparse
-import os
 from pathlib import Path
 
 import numpy as np
@@ -17,7 +16,7 @@ from w2h.evaluation.datasets import load_datasets
 from w2h.fit import fit_scorers
 from w2h.model.scorers import Weighted
 
-SCORERS = ["combined", "patterns", "entail"]
+SCORERS = ["calibrated", "combined", "patterns", "entail"]
 # From the counts that Roller et al. (2018) released, at rank 50; HyperLex is their raw counts' figure.
 ROLLER = {
     ("bless", "average_precision"): 0.764,
@@ -53,40 +52,6 @@ def weeds(model):
     )
 
 
-def discovery(model):
-    """SemEval-2018 task 9, 1A: the single-word concepts that the model knows, over its whole vocabulary."""
-    queries, answers = (
-        [
-            line.split("\t")
-            for line in Path(os.environ["W2H_DATA"], f"1A.english.training.{part}.txt")
-            .read_text()
-            .lower()
-            .splitlines()
-        ]
-        for part in ("data", "gold")
-    )
-    cases = [
-        (w, gold)
-        for (w, kind), gold in zip(queries, answers, strict=True)
-        if kind == "concept" and " " not in w and w in model
-    ]
-
-    def reciprocal_rank(word, gold, scorer):
-        return next(
-            (
-                1 / rank
-                for rank, match in enumerate(model.hypernyms(word, 15, scorer), 1)
-                if match.word in gold
-            ),
-            0,
-        )
-
-    table(
-        ["scorer", f"MRR on {len(cases)} queries"],
-        ((s, f"{np.mean([reciprocal_rank(*case, s) for case in cases]):.3f}") for s in SCORERS),
-    )
-
-
 def deletion(model):
     """Fit again without any mention, in a pattern or a list, of a seeded 30% of wordnet's hyponyms."""
     (dataset,) = load_datasets("wordnet")
@@ -99,7 +64,7 @@ def deletion(model):
     mentions, siblings = model.lexicon.mined.mentions(), model.arrays["siblings"]
     mentions = mentions.where(~np.isin(mentions[:2], deleted).any(axis=0))
     siblings = siblings[:, ~np.isin(unpack_pairs(siblings[0]), deleted).any(axis=0)]
-    fitted = fit_scorers(model.stored, mentions, siblings, seed=1, threads=2)
+    fitted, _ = fit_scorers(model.stored, mentions, siblings, seed=1, threads=2)
     theirs = np.isin(model.lexicon.lemmas[rows[0]], deleted)
     lower, upper = rows[:, theirs]
     scores = {
@@ -117,7 +82,7 @@ def deletion(model):
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("model", type=Path)
-    parser.add_argument("--only", nargs="+", default=["roller", "weeds", "discovery", "deletion"])
+    parser.add_argument("--only", nargs="+", default=["roller", "weeds", "deletion"])
     args = parser.parse_args()
     for section in args.only:
         globals()[section](w2h.load(args.model))

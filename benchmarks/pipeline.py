@@ -25,7 +25,7 @@ EQUAL = "window=5, negative=5, sample=1e-3"
 KERNEL = f"""import sys, time, w2h
 marks = []
 w2h.train_model(sys.argv[1], sys.argv[2], arch=sys.argv[3], {EQUAL}, epochs=4, threads=2, fit=False,
-    force=True, progress=lambda now: now.stage == "training" and marks.append((now.done, time.perf_counter())))
+    force=True, progress=lambda p: p.stage == "training" and marks.append((p.done, time.perf_counter())))
 print(marks[-1][0] / (marks[-1][1] - marks[0][1]))"""
 GENSIM_KERNEL = f"""import sys, time, gensim
 model = gensim.models.Word2Vec(vector_size=200, sg=sys.argv[3] == "skipgram", {EQUAL}, workers=2)

@@ -60,6 +60,7 @@ def word2vec(work, corpus, recipe, arch):
             sg=arch == "skipgram",
             alpha=RECIPES["paper"].alpha[arch == "cbow"],
             sample=RECIPES[recipe].sample,
+            window=RECIPES[recipe].window,
             workers=thread_count(None),
         ).wv
         vectors.save_word2vec_format(work / "unfinished.bin", binary=True)
@@ -144,7 +145,7 @@ def abstract_lists(name, model):
 def trained(args):
     """The corpus, and each model by the name of its row."""
     sources, models = args.work / "sources.txt", {}
-    current = stamp(args.corpus, phrases=False)
+    current = stamp(args.corpus)
     if sources.exists() and (args.work / "corpus").exists() and sources.read_text() != current:
         sys.exit(f"{args.work} was made from other files, or they have changed; name a new folder")
     args.work.mkdir(parents=True, exist_ok=True)

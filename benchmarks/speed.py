@@ -8,7 +8,6 @@ turns, and each ratio is the median over the turns.
 
 import argparse
 import math
-import sys
 import time
 from dataclasses import replace
 from pathlib import Path
@@ -16,7 +15,7 @@ from statistics import median
 
 import fasttext
 import numpy as np
-from common import corpus_at, machine, measured, table, write_tokenised
+from common import corpus_at, machine, table, write_tokenised
 from gensim.models import Word2Vec
 from numba import njit
 
@@ -152,28 +151,13 @@ class Bench:
             ([name, *(ratio(a, *v) for a in ARCHITECTURES)] for name, v in variants.items()),
         )
 
-    def defaults(self):
-        """Whole processes, from text to saved vectors. Only the threads are set."""
-        text, work = str(self.inputs(self.args.words)[0]), self.args.work
-        vectors, model = str(work / "vectors.bin"), str(work / "model")
-        scripts = {
-            "w2h": f"w2h.train_text({text!r}, {model!r}, threads=2, fit=False, force=True)",
-            "gensim": f"gensim.models.Word2Vec(corpus_file={text!r}, workers=2).wv.save({vectors!r})",
-            "fasttext": f"fasttext.train_unsupervised({text!r}, thread=2).save_model({vectors!r})",
-        }
-        runs = (
-            (name, measured(sys.executable, "-c", f"import {name}; {code}")[0])
-            for name, code in scripts.items()
-        )
-        table(["tool", "seconds"], runs)
-
     def pieces(self):
         _, corpus = self.inputs(self.args.words // 2)
         variants = {
             "--recipe paper": {"recipe": "paper"},
-            "blocks of one window, tables": {"changes": {"share": (1, 1), "tabulated": True}},
-            "blocks of one window, inlined functions": {"changes": {"share": (1, 1)}},
-            "blocks of 8 windows (the default)": {},
+            "negatives for each position, tables": {"changes": {"share": (1, 1), "tabulated": True}},
+            "negatives for each position, inlined functions": {"changes": {"share": (1, 1)}},
+            "shared negatives (the default)": {},
         }
 
         def speed(arch, options):
@@ -195,7 +179,7 @@ class Bench:
             f"\nOne pair's divisions take {limit * 1e9:.1f} ns. One thread, with negatives for each window:"
         )
         for arch in ARCHITECTURES:
-            print(f"{arch}: {1e9 / w2h_run(corpus, arch, 1, 1, changes={'share': 1})[1]:.1f} ns a pair")
+            print(f"{arch}: {1e9 / w2h_run(corpus, arch, 1, 1, changes={'share': (1, 1)})[1]:.1f} ns a pair")
 
 
 if __name__ == "__main__":
@@ -204,7 +188,7 @@ if __name__ == "__main__":
     parser.add_argument("corpus", type=Path)
     parser.add_argument("--words", type=int, default=5_000_000)
     parser.add_argument("--repeats", type=int, default=3)
-    parser.add_argument("--only", nargs="+", default=["headline", "paper", "cliffs", "pieces", "defaults"])
+    parser.add_argument("--only", nargs="+", default=["headline", "paper", "cliffs", "pieces"])
     args = parser.parse_args()
     print(machine())
     for section in args.only:

@@ -1,6 +1,6 @@
 """Nouns from the WordNet 3.0 database files, as Debian's wordnet-base installs them."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from functools import cache
 from pathlib import Path
 
@@ -11,13 +11,20 @@ def _records(name):
     return [line.split() for line in (FOLDER / name).read_text().splitlines() if not line.startswith(" ")]
 
 
-words, parents, parts = {}, {}, {}  # by synset
+words, parents, classes, parts = {}, {}, {}, {}  # by synset; a name has classes in place of parents
 for _fields in _records("data.noun"):
     _synset, _end = _fields[0], 4 + 2 * int(_fields[3], 16)
     words[_synset] = [word.replace("_", " ") for word in _fields[4:_end:2]]
     _pointers = [_fields[_end + 1 + 4 * k : _end + 3 + 4 * k] for k in range(int(_fields[_end]))]
     parents[_synset] = [target for symbol, target in _pointers if symbol == "@"]
+    classes[_synset] = [target for symbol, target in _pointers if symbol == "@i"]
     parts[_synset] = [target for symbol, target in _pointers if symbol in ("%p", "%s", "%m")]
+
+children, wholes = defaultdict(list), defaultdict(list)
+for _forward, _backward in [(parents, children), (parts, wholes)]:
+    for _synset, _targets in _forward.items():
+        for _target in _targets:
+            _backward[_target].append(_synset)
 
 # By word: its synsets, the commonest first.
 senses = {fields[0].replace("_", " "): fields[-int(fields[2]) :] for fields in _records("index.noun")}
@@ -31,6 +38,13 @@ def ancestors(synset):
         for above, distance in {parent: 0, **ancestors(parent)}.items():
             found[above] = min(found.get(above, 99), distance + 1)
     return found
+
+
+@cache
+def not_nouns():
+    """Adjectives, verbs and adverbs that have no sense as a noun."""
+    others = {fields[0] for part in ("adj", "verb", "adv") for fields in _records(f"index.{part}")}
+    return others - set(senses)
 
 
 def plain_nouns():

@@ -136,7 +136,7 @@ def test_a_signal_while_fitting_keeps_the_old_model_and_the_checkpoint(corpus, m
     with pytest.raises(w2h.Interrupted, match="--resume"):
         w2h.train_model(corpus, "model", **options, progress=progress)
     assert contents("model") == contents(model.path)
-    assert w2h.train_model(corpus, "model", resume=True).scorers[0] == "combined"
+    assert w2h.train_model(corpus, "model", resume=True).scorers[0] == "calibrated"
     assert contents("model") == contents(w2h.train_model(corpus, "unbroken", **options).path)
 
 

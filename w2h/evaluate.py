@@ -13,7 +13,7 @@ import pandas as pd
 from w2h.corpus.lexicon import known_pairs
 from w2h.corpus.mentions import pack_pairs
 from w2h.errors import InputError
-from w2h.evaluation import metrics
+from w2h.evaluation import discovery, metrics
 from w2h.evaluation.datasets import Dataset
 from w2h.evaluation.protocols import PROTOCOLS, Measure
 from w2h.files.outputs import new_file
@@ -156,6 +156,12 @@ def _taught_note(model: StoredModel, dataset: Dataset) -> str:
     return f"mapped was fitted on {taught:,} of these pairs; --map gives a fair figure" if taught else ""
 
 
+def _labels_note(model: StoredModel, hyponyms: Sequence[str]) -> str:
+    names = set(map(model.chances.plain_name, hyponyms)) if model.taught else set()
+    taught = len(names.intersection(model.taught.description["terms"])) if model.taught else 0
+    return f"calibrated was taught the hypernyms of {taught:,} of these terms" if taught else ""
+
+
 def _map_figures(
     model: StoredModel, dataset: Dataset, rival: Scores | None, alone: bool
 ) -> tuple[list[dict[str, Any]], Scores]:
@@ -185,9 +191,16 @@ def evaluate(
     for dataset in datasets:
         rival = map_rival = None
         for model, name in zip(models, model_names(models), strict=True):
+            if dataset.queries:
+                rows = list(discovery.search_figures(model, dataset.queries, scorers))
+                note = {"note": _labels_note(model, dataset.queries.queries)}
+                figures += [{"model": name, "dataset": dataset.name} | row | note for row in rows]
+            if not dataset.protocols:
+                continue
             scores, counts = _scores(model, dataset, scorers)
             key = {"model": name, "dataset": dataset.name}
             notes = {"mapped": _taught_note(model, dataset)} if "mapped" in scores else {}
+            notes["calibrated"] = _labels_note(model, dataset.pairs.hyponyms)
             for row in _figures(dataset, scores, rival):
                 figures.append(key | row | {"note": row["note"] or notes.get(row["scorer"], "")})
             rival = rival or scores
@@ -203,12 +216,14 @@ def evaluate(
             pairs |= {"label": dataset.labels}
             forward = {scorer: both[0] for scorer, both in scores.items()}
             tables[name, dataset.name] = pd.DataFrame(key | pairs | dataset.pairs.extra | forward)
-    if not any(row["known"] for row in figures):
+    if not any(row["known"] for row in figures if row["scorer"] != discovery.BASELINE):
         raise InputError(
             f"{datasets[0].name}: the model knows no pair of it; train on text that has its words"
         )
     tested = ["difference", "p_value"] if len(models) > 1 else []
     report = pd.DataFrame(figures + map_figures, columns=COLUMNS + tested)
     columns = ["model", "dataset", "scorer", "by", "group", "pairs", "error_rate"]
-    pair_scores = pd.concat(tables.values(), ignore_index=True)
+    pair_scores = (
+        pd.concat(tables.values(), ignore_index=True) if tables else pd.DataFrame(columns=columns[:2])
+    )
     return Evaluation(report, pd.DataFrame(errors, columns=columns), pair_scores)

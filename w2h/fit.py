@@ -15,9 +15,11 @@ from threadpoolctl import threadpool_limits
 
 from w2h.corpus.mentions import SHARDS, Mentions
 from w2h.entailment import sigmoid
+from w2h.fitting.neighbours import gather
 from w2h.fitting.pair_counts import PairCounts, coordination, mention_weights, trusted
 from w2h.matrices import blocks, centre, levelled, unit
 from w2h.model.fitted import WEIGHED, Fitted
+from w2h.model.neighbourhood import Neighbourhood
 from w2h.model.network import Factors, Network
 from w2h.model.stored import StoredModel
 from w2h.settings import Callback, Progress, silent
@@ -37,9 +39,9 @@ _PHRASE = (
     0.3  # what a phrase weighs as the network's hypernym, since its head is credited with the mention too
 )
 _SURE_NOUN = 0.1  # the share of its uses as a noun past which a word gains no more
-# Held-out mentions cannot teach these two weights, since vague words such as "issue" are mentioned most.
-# They favour a hypernym that is a noun, and that is itself called a kind of something.
-_PRIOR = {"noun": 1.0, "concept": 0.5}
+# Held-out mentions cannot teach these weights, since vague words such as "issue" are mentioned most. They
+# favour a hypernym that is a noun, that is itself called a kind of something, and that is close to the word.
+_PRIOR = {"noun": 1.0, "concept": 0.5, "closeness": 5.0, "mapped closeness": 2.0}
 _LABELS = 40_000  # positives drawn for the combination
 
 
@@ -112,7 +114,7 @@ def output_slope(mapped: np.ndarray, weights: np.ndarray) -> np.ndarray:
 
 def _teach_network(
     inputs: np.ndarray, worth: np.ndarray, source: PairCounts, rng: np.random.Generator, heed: Heed
-) -> tuple[np.ndarray, np.ndarray]:
+) -> Network:
     steps = int(np.clip(source.counts.nnz // _PAIRS_PER_STEP, *_STEPS))
     hyponyms, hypernyms = draw_pairs(source.positives() @ sparse.diags_array(worth), steps * _BATCH, rng)
     siblings = draw_partners(source.siblings, hyponyms, rng)
@@ -129,6 +131,10 @@ def _teach_network(
         activations = network.activations(inputs[rows[:, step].ravel()])
         gradients = network.gradients(activations, output_slope(activations[-1], weights))
         network.descend(gradients, _RATE * min(1, 2 - 2 * step / steps), _PENALTY)
+    return network
+
+
+def _factors(network: Network, inputs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     left, right = np.empty((2, len(inputs), _MAPPED), np.float32)
     for at in blocks(len(inputs)):
         factors = Factors(network(inputs[at]))
@@ -168,7 +174,7 @@ def fit_scorers(
     seed: int,
     threads: int,
     heed: Heed = lambda: None,
-) -> Fitted:
+) -> tuple[Fitted, Neighbourhood]:
     assert model.lexicon.mined
     rng, weights = np.random.default_rng(seed), mention_weights(mentions)
     lists, (inputs, similarity) = coordination(siblings, len(model.lexicon)), word_inputs(model)
@@ -178,10 +184,12 @@ def fit_scorers(
     def counted(chosen: np.ndarray) -> PairCounts:
         return PairCounts(mentions.where(chosen), weights[chosen], lists)
 
-    def built(chosen: np.ndarray, own: np.random.Generator) -> Fitted:
-        source = counted(chosen)
+    def teach(source: PairCounts, own: np.random.Generator) -> Network:
+        return _teach_network(inputs, worth, source, own, heed)
+
+    def built(source: PairCounts, network: Network) -> Fitted:
         found = source.fitted(seed)
-        found.network_left, found.network_right = _teach_network(inputs, worth, source, own, heed)
+        found.network_left, found.network_right = _factors(network, inputs)
         found.similarity, found.noun_prior = similarity, noun_prior
         return found
 
@@ -190,15 +198,22 @@ def fit_scorers(
         held_out = rng.random(len(held_out)) < HELD_OUT / SHARDS
     nouns = np.unique(np.append(mentions.hyponym, mentions.hypernym))
     hyponyms, hypernyms, labels, importance = _labelled(counted(held_out), nouns, rng)
-    # Small products gain little from BLAS threads, so the two sets of features are built side by side.
+    sources = [counted(~held_out), counted(np.ones(len(held_out), bool))]
+    # Small products gain little from BLAS threads, so the two networks are taught side by side.
     with threadpool_limits(max(1, threads // 2)), ThreadPoolExecutor(min(2, threads)) as pool:
-        partial, whole = pool.map(built, [~held_out, np.ones(len(held_out), bool)], rng.spawn(2))
+        networks = list(pool.map(teach, sources, rng.spawn(2)))
+    partial = built(sources.pop(0), networks.pop(0))
     features = {name: f(matrix.pairs(hyponyms, hypernyms)) for name, (matrix, f) in partial.features.items()}
+    del partial
+    whole = built(sources[0], networks[0])
     whole.weights = {
         "combined": _logistic(features, WEIGHED["combined"], labels, importance) | _PRIOR,
         "patterns": _logistic(features, WEIGHED["patterns"], labels, importance),
     }
-    return whole
+    vectors = inputs[:, :-3]
+    vectors /= np.float32(vectors.shape[1] ** 0.5)
+    with threadpool_limits(1):
+        return whole, gather(model.lexicon, vectors, sources[0], whole, seed, threads, heed)
 
 
 def fit(
@@ -215,5 +230,6 @@ def fit(
     seed = model.trained.settings["seed"] if seed is None else seed
     progress(Progress("fitting the scorers"))
     with threadpool_limits(threads):
-        fitted = fit_scorers(model, mined.mentions(), mined.siblings, seed, threads, heed)
-    return replace(model, fitted=fitted, default_scorer="mapped" if model.linear_map else "combined")
+        fitted, neighbourhood = fit_scorers(model, mined.mentions(), mined.siblings, seed, threads, heed)
+    default = "mapped" if model.linear_map else "calibrated"
+    return replace(model, fitted=fitted, neighbourhood=neighbourhood, taught=None, default_scorer=default)

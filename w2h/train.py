@@ -100,7 +100,7 @@ def _learn(run: Run, checkpoint: Output, options: Options, caught: list[int]) ->
     return number
 
 
-def _complete(run: Run, output: Output, finish: Finish | None, caught: list[int]) -> bool:
+def _complete(run: Run, output: Output, checkpoint: Output, finish: Finish | None, caught: list[int]) -> bool:
     """Put the model in place, unless a signal comes first."""
 
     def heed() -> None:
@@ -108,7 +108,7 @@ def _complete(run: Run, output: Output, finish: Finish | None, caught: list[int]
             raise Interrupted("", caught[0])
 
     try:
-        model = run.model(output.path)
+        model = run.model(output.path, checkpoint.path)
         model = finish(model, thread_count(run.threads), heed) if finish else model
         with output.draft() as draft:
             model.add_to(draft)
@@ -125,7 +125,7 @@ def _work(run: Run, output: Output, checkpoint: Output, options: Options) -> Non
     with _caught_signals() as caught:
         number = _learn(run, checkpoint, options, caught)
         if trainer.leads() and not number:
-            if _complete(run, output, options.finish, caught):
+            if _complete(run, output, checkpoint, options.finish, caught):
                 checkpoint.remove()
             else:
                 number = caught[0]

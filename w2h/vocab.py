@@ -156,8 +156,8 @@ def build_vocab(
             progress(Progress("encoding and mining" if language else "encoding"))
             units = Units(spool, Spellings(spool, tokenizer, language, wanted), threads)
             names = add_terms(units, language, wanted)
-            if phrases:
-                add_long_forms(units)
+            if phrases and language:
+                add_long_forms(units, language)
             vocabulary = Vocabulary(units, language, min_count, max_vocab, phrases)
             if len(vocabulary.chosen) < 2:
                 scarce = f"fewer than two words occur {min_count} times; give more text, or lower --min-count"

@@ -104,6 +104,13 @@ def test_an_abbreviation_with_one_meaning_shares_its_evidence():
     assert pairs_of(corpus) == {(name, "disease"): 2}
 
 
+def test_a_long_form_is_one_unit_in_both_numbers():
+    defined = ["We use language models (LM) now."] * 2 + ["It is a language model (LM) too."]
+    corpus = english([*defined, "The United Nations (UNO) met.", "We saw the language model."])
+    assert [word for word in corpus.words if " " in word] == ["language model", "united nations"]
+    assert corpus.counts[corpus.words.index("language model")] == 4
+
+
 def test_a_term_that_is_too_long_is_skipped_and_counted():
     terms = write("terms.txt", "one two\n" + "word " * 40)
     said = run("build-vocab", write("text.txt", "one two three\n" * 5), "--terms", terms).stderr

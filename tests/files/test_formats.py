@@ -25,6 +25,7 @@ def test_every_stored_model_scores_as_it_did(folder):
         w2h.load(folder / "mapped").score(*expected["pairs"]), expected["mapped"], rtol=1e-3
     )
     assert model.explain("cat", "mammal").sentences[0] == expected["sentences"]
+    assert folder.name == "1" or model.score("cat", "pet") > 0.99 > model.score("cat", "mammal") > 0
     assert all(array.size for array in model.arrays.values())
     assert w2h.info(folder / "model")["format_version"] == int(folder.name)
     assert w2h.train_model(folder / "corpus", "more", base=folder / "model", epochs=1).words == model.words

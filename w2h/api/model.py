@@ -58,7 +58,7 @@ class Model:
         if sizes[0] != sizes[1] and not any(lone):
             raise InputError(f"{sizes[0]} hyponyms and {sizes[1]} hypernyms; give as many of each")
         columns = np.broadcast_arrays(*sides[0], *sides[1])
-        scores = self.stored.score(Found(*columns[:2]), Found(*columns[2:]), scorer)
+        scores = self.stored.score(Found(*columns[:3]), Found(*columns[3:]), scorer)
         return float(scores[0]) if all(lone) else scores
 
     def hypernyms(self, word: str, top: int = TOP, scorer: str | None = None) -> list[Match]:
@@ -206,6 +206,8 @@ def info(path: StrPath) -> dict[str, Any]:
         facts |= {"dim": model.vectors.matrix.shape[1], **(model.trained.settings if model.trained else {})}
         facts["scorers"] = source.scorers
         facts["correction"] = model.correction and model.correction.description["name"]
+        if model.taught:
+            facts["labelled_terms"] = len(model.taught.description["terms"])
         if fitted := model.linear_map and model.linear_map.description:
             facts |= {"map_pairs": fitted["known"], "map_inputs": "raw" if fitted["raw"] else "default"}
     return facts

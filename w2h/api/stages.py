@@ -1,9 +1,12 @@
 """The stages that make a model, as functions."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from inspect import signature
+from os import PathLike
 from pathlib import Path
 from typing import Any
+
+import numpy as np
 
 from w2h.api.model import Model, Source, opened
 from w2h.corpus.stored import Corpus
@@ -91,32 +94,54 @@ def train_text(texts: Any, out: StrPath = MODEL, *, progress: Callback = silent,
         return train_model(corpus, out, progress=progress, **training)
 
 
+def _is_a_pairs(labels: StrPath | Iterable[tuple[str, str]], encoding: str | None) -> list[tuple[str, str]]:
+    from w2h.evaluation.discovery import is_task_file, read_task
+    from w2h.taxonomy.hierarchy import read_hierarchy
+
+    if not isinstance(labels, str | PathLike):
+        rows = np.array(labels if hasattr(labels, "shape") else list(labels), object)
+        if rows.ndim != 2 or rows.shape[1] != 2:
+            raise InputError("labels must be a file, or rows of (hyponym, hypernym)")
+        return [(lower, upper) for lower, upper in rows]
+    if is_task_file(labels):
+        return read_task(labels, encoding).pairs()
+    return [(edge.hyponym, edge.hypernym) for edge in read_hierarchy(labels, encoding=encoding).edges]
+
+
 def fit_model(
     model: Source = MODEL,
     out: StrPath | None = None,
     *,
     threads: int | None = None,
     seed: int | None = None,
+    labels: StrPath | Iterable[tuple[str, str]] | None = None,
+    encoding: str | None = None,
     sentences: bool = True,
     force: bool = False,
     progress: Callback = silent,
 ) -> Model:
-    """Fit `patterns` and `combined` from the model's mined mentions, in place unless `out` is given.
+    """Fit the scorers from the model's mined mentions, in place unless `out` is given.
 
-    Without `sentences`, any that the model holds are left out.
+    `labels` are is-a pairs, or a file of them, which teach `calibrated`. They take the place of any earlier
+    ones, which otherwise stay. Without `sentences`, any that the model holds are left out.
     """
     from w2h.fit import fit
+    from w2h.fitting.teaching import with_labels
 
+    pairs = None if labels is None else _is_a_pairs(labels, encoding)
     path = Path(model.path if isinstance(model, Model) else model)
     Settings(seed=seed or 0)
-    with claim(Path(out or path), "model", force or out is None) as output, output.draft() as draft:
+    with claim(Path(out or path), "model", force or out is None, [labels]) as output, output.draft() as draft:
         stored = StoredModel.stored_in(Folder(path, "model"))
         if not stored.trained:
             raise InputError(
                 f"{path}: imported vectors have no mined pairs; to use labelled ones, run w2h fit-map"
             )
         stored.lexicon.quotes = stored.lexicon.quotes if sentences else None
-        fit(stored, thread_count(threads), seed=seed, progress=progress).add_to(draft)
+        pairs = stored.chances.labels() if pairs is None and stored.taught else pairs
+        stored = fit(stored, thread_count(threads), seed=seed, progress=progress)
+        stored = stored if pairs is None else with_labels(stored, "the labels", pairs)
+        stored.add_to(draft)
         del stored  # Windows will not rename a folder whose files are mapped
     return Model(output.path)
 

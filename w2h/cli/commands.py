@@ -38,7 +38,7 @@ def _describe_support(source: "w2h.Corpus | w2h.Model") -> None:
 def _describe_fit(model: "w2h.Model") -> None:
     if "combined" not in model.scorers:
         pairs = model.lexicon.mined_pairs
-        say(f"The corpus gave too few pattern pairs ({pairs:,}) to fit the combined scorer.")
+        say(f"The corpus gave too few pattern pairs ({pairs:,}) to fit calibrated and combined.")
     say(f"Wrote {model.path}: {len(model):,} words. Its default scorer is {model.scorers[0]}.")
 
 
@@ -152,7 +152,7 @@ def train(
     force: Force = False,
 ) -> None:
     """Train entailment vectors, then fit the scorers."""
-    had_map = base and not resume and "mapped" in w2h.load(base).scorers
+    inherited = w2h.info(base) if base and not resume else {}
     if mpi:
         from w2h.training.mpi import ClusterTrainer
     try:
@@ -186,7 +186,9 @@ def train(
         raise typer.Exit(128 + stop.signal) from stop
     if not mpi or ClusterTrainer.leads():
         _describe_fit(model) if fit else say(f"Wrote {out}: {len(model):,} words.")
-        if had_map:
+        if "labelled_terms" in inherited:
+            say(f"The labels of {base} are not carried over; run fit --labels again.")
+        if "map_pairs" in inherited:
             say(f"The map of {base} does not fit the new vectors; run fit-map again.")
         _describe_support(model)
 
@@ -196,16 +198,29 @@ def fit(
     model: ModelPath = MODEL,
     out: Annotated[Path | None, Option(help="Write a new model here, and leave this one.")] = None,
     seed: Annotated[int | None, Option(help="[default: the model's]")] = None,
+    labels: Annotated[Path | None, Option(help="Your own is-a pairs, or a hierarchy, to learn from.")] = None,
+    encoding: Encoding = None,
     drop: Annotated[bool, Option("--no-sentences", help="Drop any sentences that the model holds.")] = False,
     threads: Threads = None,
     force: Force = False,
 ) -> None:
-    """Fit the patterns and combined scorers from the mined pairs."""
+    """Fit the scorers from the mined pairs, and from any labels of your own."""
     with progress_bar() as progress:
         fitted = w2h.fit_model(
-            model, out, seed=seed, threads=threads, sentences=not drop, force=force, progress=progress
+            model,
+            out,
+            seed=seed,
+            threads=threads,
+            labels=labels,
+            encoding=encoding,
+            sentences=not drop,
+            force=force,
+            progress=progress,
         )
     _describe_fit(fitted)
+    if taught := fitted.stored.taught:
+        terms, new = (len(taught.description[part]) for part in ("terms", "hypernyms"))
+        say(f"It has labels for {terms:,} terms, with {new:,} hypernyms that the corpus lacks.")
 
 
 @app.command()
@@ -243,7 +258,11 @@ def evaluate(
     if errors and not len(found.errors):
         say("There is no table of errors: it needs both classes, and a model's counts or a file's relations.")
     rated = ", the errors by count band and relation," * bool(len(found.errors))
-    say(f"The report{rated} and each pair's scores are in {out}.")
+    say(
+        f"The report{rated} and each pair's scores are in {out}."
+        if len(found.scores)
+        else f"The report is in {out}."
+    )
 
 
 @app.command()

@@ -16,9 +16,11 @@ Force = Annotated[bool, Option("--force", help="Replace the output if it exists.
 Raw = Annotated[bool, Option("--raw", help="Leave out the correction for counts.")]
 Json = Annotated[bool, Option("--json", help="Print JSON.")]
 Top = Annotated[int, Option(help="How many to list.")]
-Scorer = Annotated[str | None, Option(help="combined, patterns, entail or mapped.  [default: the model's]")]
+Scorer = Annotated[
+    str | None, Option(help="calibrated, combined, patterns, entail or mapped.  [default: the model's]")
+]
 Encoding = Annotated[str | None, Option(help="The input's encoding, such as cp1252.")]
 Threads = Annotated[int | None, Option(help="[default: the usable cores]")]
 Datasets = Annotated[
-    list[str] | None, Option("--dataset", help="A benchmark, `all`, or a file of labelled pairs. Repeatable.")
+    list[str] | None, Option("--dataset", help="A benchmark, `all`, or a file of pairs. Repeatable.")
 ]

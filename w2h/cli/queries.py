@@ -11,7 +11,7 @@ from typer import Argument, Option
 
 import w2h
 from w2h import settings
-from w2h.cli import console
+from w2h.cli import console, marks
 from w2h.cli.console import emit, emit_json, say, some
 from w2h.cli.options import (
     CorpusPath,
@@ -45,11 +45,6 @@ def _output(out: Path | None, force: bool, *inputs: Path | None) -> Iterator[Cal
             yield lambda text: file.write(text.encode())
 
 
-def _note_heads(model: "w2h.Model", terms: list[str]) -> None:
-    if heads := model.heads(terms):
-        say(f"Scored through their head words: {some(f'{term} ({head})' for term, head in heads.items())}")
-
-
 def _note_no_sentences(model: "w2h.Model") -> None:
     if model.lexicon.mined and not model.stored.sentences.sources:
         say("The model's corpus folder is not at hand, so no sentence is shown; name it with --corpus.")
@@ -78,6 +73,8 @@ def score(
     force: Force = False,
 ) -> None:
     """Score word pairs, as TSV. An unknown word leaves the score empty."""
+    import numpy as np
+
     from w2h.files.tables import format_tsv, read_pairs
 
     with _output(out, force, pairs) as write:
@@ -85,39 +82,43 @@ def score(
         values = opened.score(read.hyponyms, read.hypernyms, scorer).tolist()
         scores = [f"{value:.7g}" if value == value else "" for value in values]
         table = {"hyponym": read.hyponyms, "hypernym": read.hypernyms, "score": scores}
-        unknown = opened.lexicon.unknown(read)
+        scored = (term for term, value in zip(read.hyponyms, scores, strict=True) if value)
+        through, unknown = (
+            marks.borrowed(opened, scored),
+            opened.lexicon.unknown(read.where(np.isnan(values))),
+        )
         if notes:
             upper = {term: f"{term}: unknown" for term in unknown}
-            lower = upper | {
-                term: f"{term}: through {head}" for term, head in opened.heads(read.hyponyms).items()
-            }
+            lower = upper | {term: f"{term}: through {way}" for term, way in through.items()}
             rows = zip(map(lower.get, read.hyponyms), map(upper.get, read.hypernyms), strict=True)
             table["note"] = ["; ".join(filter(None, row)) for row in rows]
         write(format_tsv(table, escape=out is not None))
-    _note_heads(opened, read.hyponyms)
+    marks.note_borrowed(through)
     if unknown:
         say(f"{scores.count(''):,} of {len(scores):,} pairs have an unknown word: {some(unknown)}")
 
 
 def _search(verb: str, words: list[str], path: Path, raw: bool, as_json: bool, **options: Any) -> None:
-    model, answers = w2h.load(path, raw), {}
-    heads = model.heads(words)
+    model, answers = w2h.load(path, raw), dict[str, Any]()
     for word in words:
         try:
-            via = {"via": heads[word]} if word in heads else {}
-            answers[word] = [match._asdict() | via for match in getattr(model, verb)(word, **options)]
+            answers[word] = [match._asdict() for match in getattr(model, verb)(word, **options)]
         except w2h.UnknownWordError as error:
-            answers[word] = None  # type: ignore[assignment]
+            answers[word] = None
             say(f"w2h: {error}")
-    _note_heads(model, [word for word in words if answers[word]])
-    if "scorer" in options and any(answers.values()):
+    answered = {word: matches for word, matches in answers.items() if matches is not None}
+    calibrated = "scorer" in options and model.stored.is_calibrated(options["scorer"])
+    marks.note_borrowed(through := marks.borrowed(model, answered if verb != "hyponyms" else []))
+    marks.note_rare(model, answered if calibrated and verb == "hypernyms" else [])
+    if "scorer" in options and answered:
         _note_weak_scorer(model, options["scorer"])
     if as_json:
+        for word, way in through.items():
+            answers[word] = [match | {"via": way} for match in answers[word]]
         return emit_json(answers)
-    for word, matches in answers.items():
-        if matches:
-            emit(f"{word}\n" + console.columns([[f"{m['score']:.3f}", m["word"]] for m in matches]))
-    if not any(answers.values()):
+    for word, matches in answered.items():
+        emit(f"{word}\n{marks.format_matches(matches, calibrated)}")
+    if not answered:
         raise typer.Exit(1)
 
 
@@ -165,7 +166,7 @@ def explain(
     """Show a pair's score both ways, its parts, and sentences from the corpus."""
     opened = w2h.load(model, raw, corpus)
     found = opened.explain(hyponym, hypernym)
-    _note_heads(opened, [hyponym])
+    marks.note_borrowed(marks.borrowed(opened, [hyponym]))
     _note_no_sentences(opened)
     emit_json(asdict(found)) if as_json else emit(console.format_explanation(found))
 
@@ -250,7 +251,7 @@ def taxonomy(
         wanted = terms or (truth.terms if truth and not (root or extend) else None)
         found = build_taxonomy(opened.stored, wanted, root, extend, reject or (), min_score, size, scorer)
         write(found.format(form, out is not None, sentences))
-    _note_heads(opened, found.terms)
+    marks.note_borrowed(opened.heads(found.terms))
     if found.unplaced:
         share = f"{len(found.unplaced):,} of {len(found.terms):,}"
         say(f"Could not place {share} terms: {some(found.unplaced, 30)}")

@@ -30,6 +30,7 @@ _MAX_QUERY = 32  # words
 class Found(NamedTuple):
     rows: np.ndarray
     through_head: np.ndarray
+    terms: np.ndarray  # as they were given
 
 
 def known_pairs(hyponyms: Found, hypernyms: Found) -> np.ndarray:
@@ -146,21 +147,18 @@ class Lexicon:
     def function_words(self) -> frozenset[str]:
         return function_words(self.language)
 
+    def offers(self, rows: np.ndarray) -> np.ndarray:
+        """Which of these rows a search may return: lemmas that are neither numbers nor function words."""
+        words, barred = map(self.words.__getitem__, rows.tolist()), self.function_words
+        words = (
+            map(str.lower, words) if self.tokenizer == "whitespace" else words
+        )  # capitals mean nothing there
+        content = [(word[0].isalpha() or not is_number(word)) and word not in barred for word in words]
+        return np.array(content, bool) & (self.lemmas[rows] == rows)
+
     @cached_property
     def offered(self) -> np.ndarray:
-        """Which rows a search may return: lemmas that are neither numbers nor function words."""
-        barred = self.function_words
-        content = np.array(
-            [
-                (word[0].isalpha() or not is_number(word)) and word not in barred
-                for word in self._lower_words()
-            ]
-        )
-        return content & (self.lemmas == np.arange(len(content)))
-
-    def _lower_words(self) -> Iterable[str]:
-        """Only the whitespace tokeniser leaves capitals on a function word."""
-        return map(str.lower, self.words) if self.tokenizer == "whitespace" else self.words
+        return self.offers(np.arange(len(self)))
 
     @cached_property
     def _with_acronyms(self) -> dict[str, int]:
@@ -186,6 +184,14 @@ class Lexicon:
         firsts = [words[0], words[0].removesuffix("'s") if words[0].endswith("'s") else words[0] + "'s"]
         for first, other in product(firsts if at else firsts[:1], [head, *heads]):
             yield " ".join([first, *words[1:at], other, *words[at + 1 :]][at == 0 :])
+
+    def singular_form(self, term: str) -> str:
+        """An unknown term as the vocabulary would spell it, with a plural head in the singular."""
+        words = normalise(term, self.tokenizer).split()[:_MAX_QUERY]
+        at = len(head_phrase(words, self.function_words)) - 1
+        if len(words) > 1 and (row := self._row(words[at])) != UNKNOWN:
+            words[at] = self.words[self.lemmas[row]]
+        return " ".join(words)
 
     def _row(self, name: str) -> int:
         for spelling in (name, name.replace(" ", "_"), name.replace("_", " ")):
@@ -226,7 +232,7 @@ class Lexicon:
         places = {term: at for at, term in enumerate(dict.fromkeys(terms))}
         at = np.fromiter(map(places.__getitem__, terms), np.int64, len(terms))
         found = np.fromiter(chain.from_iterable(map(self.find, places)), np.int64).reshape(-1, 2)[at]
-        return Found(found[:, 0], found[:, 1] > 0)
+        return Found(found[:, 0], found[:, 1] > 0, np.fromiter(terms, object, len(terms)))
 
     def known_lemmas(self, pairs: "Pairs") -> tuple[np.ndarray, np.ndarray]:
         """The lemmas' rows for the pairs whose words are both known, and the places of those pairs."""
@@ -254,7 +260,7 @@ class Lexicon:
         """A term's row. An unknown one raises, with suggestions."""
         row, _ = self.find(term)
         if row == UNKNOWN:
-            raise UnknownWordError(f"{term!r} is not in the vocabulary; ", partial(self._advice, term))
+            raise self.unknown_word(term)
         return row
 
     def hypernym_row(self, term: str) -> int:
@@ -263,6 +269,9 @@ class Lexicon:
             remedy = f"ask about {head!r}, or list it in build-vocab --terms and train again"
             raise UnknownWordError(f"{term!r} is not in the vocabulary; {remedy}")
         return self.row(term)
+
+    def unknown_word(self, term: str) -> UnknownWordError:
+        return UnknownWordError(f"{term!r} is not in the vocabulary; ", partial(self._advice, term))
 
     def _advice(self, term: str) -> str:
         close = self.suggestions(term)

@@ -22,7 +22,7 @@ _CATEGORY_USES = 3
 _OPENED = 0.12  # of a phrase's uses, at least, are where a noun phrase may start
 _MAX_PHRASE = 4  # words, and a connector
 _ROOM, _LEAST_ROOM = 0.3, 5000  # phrases in a round, for each word of the vocabulary; and in any corpus
-_SINGULAR = 15  # a phrase is named in the plural only if that is so many times as common: united states
+_SINGULAR = 40  # a phrase is named in the plural only if that is so many times as common: united states
 _SHIFT = 30  # bits of a unit
 _NO_CONNECTOR = -1
 
@@ -64,10 +64,15 @@ def add_terms(units: Units, language: Language | None, terms: Iterable[str]) -> 
     return names
 
 
-def add_long_forms(units: Units) -> None:
-    for words in units.spellings.abbreviations.values():
-        if len(words) > 1:
-            units.add(" ".join(words), [tuple(map(units.index.__getitem__, words))])
+def add_long_forms(units: Units, language: Language) -> None:
+    """Each is one unit, whatever the number of its last word."""
+    phrases = sorted(words for words in units.spellings.abbreviations.values() if len(words) > 1)
+    plurals = _plurals(units, language, {words[-1] for words in phrases})
+    for *first, last in phrases:
+        base = dictionary_form(last, language.code) if language.may_be_plural(last) else None
+        endings = [word for word in (last, base, *plurals.get(last, [])) if word in units.index]
+        start = tuple(map(units.index.__getitem__, first))
+        units.add(" ".join([*first, last]), [(*start, units.index[word]) for word in endings if word])
 
 
 @jit

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from w2h.corpus.language import Language
+from w2h.corpus.language import Language, stems
 from w2h.corpus.scanner import Spool
 from w2h.corpus.tokenizer import plain_form, spellings_in
 from w2h.files.wrapping import BREAK
@@ -141,9 +141,11 @@ class Spellings:
         self.acronyms |= self._apart
         for at in candidates:
             self.names[at] = self.name_of(self.written[at])
-        self._choose_meanings(defined, totals)
+        self._choose_meanings(defined, totals, language)
 
-    def _choose_meanings(self, defined: Counter[tuple[int, ...]], totals: Counter[str]) -> None:
+    def _choose_meanings(
+        self, defined: Counter[tuple[int, ...]], totals: Counter[str], language: Language
+    ) -> None:
         meanings: dict[str, Counter[tuple[str, ...]]] = defaultdict(Counter)
         for (*before, short), times in defined.items():
             start = 1 + max((k for k, at in enumerate(before) if not self.is_word[at]), default=-1)
@@ -157,7 +159,8 @@ class Spellings:
             best = max(sorted(forms), key=lambda form: (same[_meaning(form)], forms[form]))
             least = max(_ONE_MEANING * forms.total(), _TWO_LETTERS * totals[name.lower()] * (len(name) < 3))
             if same[_meaning(best)] >= least:
-                self.abbreviations[name] = list(best)
+                singulars = ((*best[:-1], stem) for stem in stems(best[-1], language.endings))
+                self.abbreviations[name] = list(next((form for form in singulars if form in forms), best))
 
     def name_of(self, spelling: str) -> str:
         if self.tokenizer == "whitespace" or spelling.removesuffix("s") in self._apart:

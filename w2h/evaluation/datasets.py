@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import re
 import tomllib
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -13,6 +14,7 @@ from typing import Any
 import numpy as np
 
 from w2h.errors import InputError
+from w2h.evaluation.discovery import QuerySet, from_positives, is_task_file, read_task
 from w2h.files.folders import DATA
 from w2h.files.tables import Pairs, read_pairs
 from w2h.files.text import StrPath
@@ -22,7 +24,8 @@ from w2h.files.text import StrPath
 class Dataset:
     name: str
     pairs: Pairs
-    protocols: list[str]
+    protocols: list[str]  # of pairs
+    queries: QuerySet | None = None  # for search
 
     @property
     def labels(self) -> np.ndarray:
@@ -98,7 +101,9 @@ def _resolved(names: StrPath | Iterable[StrPath]) -> list[StrPath]:
             raise InputError(
                 f"{name}: no such file or benchmark; the benchmarks are {', '.join(catalogue())}"
             )
-    return list(dict.fromkeys(wanted))
+    return list(
+        dict.fromkeys(re.sub(r"\.gold\.txt$", ".data.txt", str(n)) if is_task_file(n) else n for n in wanted)
+    )
 
 
 def _load(name: StrPath, encoding: str | None, companions: bool) -> list[Dataset]:
@@ -106,13 +111,21 @@ def _load(name: StrPath, encoding: str | None, companions: bool) -> list[Dataset
         entry = _entries()[str(name)]
         parts = [entry, *([_entries()[entry["companion"]]] if companions and "companion" in entry else [])]
         return [Dataset(str(name), read_pairs(fetch(p), labelled=True), p["protocols"]) for p in parts]
-    return [from_pairs(Path(name).stem, read_pairs(name, labelled=True, encoding=encoding))]
+    if is_task_file(name):
+        queries = read_task(name, encoding)
+        return [Dataset(queries.name, Pairs([], []), [], queries)]
+    pairs, stem = read_pairs(name, labelled=None, encoding=encoding), Path(name).stem
+    dataset = Dataset(stem, pairs, []) if pairs.labels is None else from_pairs(stem, pairs)
+    dataset.queries = (
+        from_positives(stem, pairs) if pairs.labels is None or (pairs.labels == 1).all() else None
+    )
+    return [dataset]
 
 
 def load_datasets(
     names: StrPath | Iterable[StrPath], encoding: str | None = None, companions: bool = True
 ) -> list[Dataset]:
-    """Benchmarks by name, or files of labelled pairs."""
+    """Benchmarks by name, files of pairs, or the files of SemEval-2018 task 9."""
     found: list[Dataset] = []
     for name in _resolved(names):
         parts = _load(name, encoding, companions)

@@ -275,9 +275,12 @@ def _labels(path: StrPath, numbers: list[int], cells: list[str], graded: bool) -
 
 
 def read_pairs(
-    path: StrPath, labelled: bool = False, encoding: str | None = None, edges: bool = False
+    path: StrPath, labelled: bool | None = False, encoding: str | None = None, edges: bool = False
 ) -> Pairs:
-    """`edges` allows a file with no rows, and rows with no hypernym, as a hierarchy's top terms have."""
+    """`edges` allows a file with no rows, and rows with no hypernym, as a hierarchy's top terms have.
+
+    If `labelled` is None, labels are read if there are any.
+    """
     text = _decode(path, encoding)
     mark = "" if re.match(r"\s*\[\s*\[", text) else _delimiter(text) or " "
     numbers, rows = _rows(path, text, mark) if mark else _json_rows(path, text)
@@ -311,7 +314,9 @@ def read_pairs(
                     f"{path}, line {line}: a word is missing; part two as the other lines do, "
                     "or start a title with '# '"
                 )
-    if labelled:
+    if edges and "label" in roles:  # a pair that is labelled false is no edge
+        pairs = pairs.where(np.array([read_number(cell) not in (0, -1) for cell in column("label")], bool))
+    elif labelled or (labelled is None and {"label", "score"} & set(roles)):
         if not {"label", "score"} & set(roles):
             raise InputError(f"{path}: no labels found; add a third column, or one named label or score")
         graded = "label" not in roles or ("score" in roles and read_number(column("label")[0]) is None)

@@ -15,6 +15,10 @@ WEIGHED = {
     "combined": (*_PATTERNS, "siblings' hypernyms", "map", "reverse map", "similarity"),
     "patterns": _PATTERNS,
 }
+# The features that choose among likely hypernyms, and must not lift an unlikely one. Each counts by a sigmoid
+# of the other features' log-odds, with this middle and this steepness. Format 1 has only the first.
+TIE_BREAKS = {"concept": (1, 1), "closeness": (0, 3), "mapped closeness": (0, 3)}
+_UNRELATED = -2.6  # what `map` gives two words that have nothing in common
 Feature = tuple[PairMatrix, Callable[[np.ndarray], np.ndarray]]  # a matrix, and a function of its entries
 
 
@@ -37,12 +41,8 @@ class Fitted(Part):
         for scorer, names in WEIGHED.items():
             weights = self.weights[scorer]
             require_keys(weights, "bias", *names)
-            if not np.isfinite(list(weights.values())).all() or weights.keys() - {
-                "bias",
-                "noun",
-                "concept",
-                *names,
-            }:
+            strange = weights.keys() - {"bias", "noun", *TIE_BREAKS, *names}
+            if strange or not np.isfinite(list(weights.values())).all():
                 raise ValueError(f"the weights of {scorer} are not those of its features")
 
     @cached_property
@@ -62,6 +62,8 @@ class Fitted(Part):
                 lambda x: np.log1p(300 * x),
             ),
             "similarity": (Product(self.similarity, self.similarity), np.asarray),
+            "closeness": (Product(self.similarity, self.similarity), np.asarray),
+            "mapped closeness": (Reversed(one_way["map"][0]), lambda x: -np.log1p(-x) - _UNRELATED),
             "noun": (Product(ones, self.noun_prior[:, None]), np.asarray),
             "concept": (Product(ones, self.concept_prior[:, None]), np.asarray),
         }

@@ -7,7 +7,7 @@ import numpy as np
 
 from w2h.entailment import as_hypernym, as_hyponym, sigmoid
 from w2h.matrices import blocks
-from w2h.model.fitted import Fitted
+from w2h.model.fitted import TIE_BREAKS, Fitted
 from w2h.model.pair_matrices import PairMatrix, Product
 
 
@@ -60,9 +60,11 @@ class Weighted:
         for name in (name for name in self._weights if name != "bias"):
             matrix, curve = self._fitted.features[name]
             shares[name] = self._weights[name] * curve(entries(matrix))
-        if "concept" in shares:  # it chooses among likely hypernyms, and must not lift an unlikely one
-            concept = shares.pop("concept")
-            shares["concept"] = concept * sigmoid(reduce(np.add, shares.values()) - 1)
+        later = {name: shares.pop(name) for name in TIE_BREAKS if name in shares}
+        odds = reduce(np.add, shares.values())
+        for name, share in later.items():
+            middle, steepness = TIE_BREAKS[name]
+            shares[name] = share * sigmoid(steepness * (odds - middle))
         return shares
 
     def _odds(self, entries: Callable[[PairMatrix], np.ndarray]) -> np.ndarray:

@@ -1,13 +1,14 @@
 """Questions about single words: their hypernyms, hyponyms and neighbours, and the reasons for a score."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
 from w2h import entailment
-from w2h.corpus.lexicon import Lexicon
+from w2h.corpus.language import stems
+from w2h.corpus.lexicon import Lexicon, known_pairs
 from w2h.errors import check_range
 from w2h.matrices import best, blocks
 from w2h.model.scorers import Weighted
@@ -42,14 +43,58 @@ def _offered(lexicon: Lexicon, scores: np.ndarray, query: int) -> np.ndarray:
     return scores
 
 
+def _listed(names: Sequence[str], scores: np.ndarray, top: int) -> list[Match]:
+    check_range("--top", top, 1)
+    return [Match(names[k], float(scores[k])) for k in best(np.where(scores > 0, scores, -np.inf), top)]
+
+
+def hypernyms_of_many(
+    model: StoredModel, words: Sequence[str], top: int, name: str | None
+) -> list[list[Match] | None]:
+    """None for a word that is unknown."""
+    lexicon, found = model.lexicon, list[list[Match] | None]()
+    check_range("--top", top, 1)
+    if not model.is_calibrated(name):
+        scorer = model.scorer(name)
+        for row in lexicon.find_all(words).rows.tolist():
+            scores = None if row < 0 else _offered(lexicon, scorer.as_scores(scorer.above(row)), row)
+            found.append(None if scores is None else _matches(lexicon, scores, top))
+        return found
+    chances = model.chances
+    for queries in (chances.queries(words[at]) for at in blocks(len(words), 256)):
+        places, upper = chances.hypernym_candidates(queries, top)
+        scores, starts = (
+            chances.scores(queries, places, upper),
+            places.searchsorted(np.arange(len(queries.answerable) + 1)),
+        )
+        for answerable, at in zip(queries.answerable, map(slice, starts, starts[1:]), strict=True):
+            found.append(
+                _listed(list(map(chances.name, upper[at].tolist())), scores[at], top) if answerable else None
+            )
+    return found
+
+
 def hypernyms(model: StoredModel, word: str, top: int, name: str | None) -> list[Match]:
-    row, scorer = model.lexicon.row(word), model.scorer(name)
-    return _matches(model.lexicon, _offered(model.lexicon, scorer.as_scores(scorer.above(row)), row), top)
+    (found,) = hypernyms_of_many(model, [word], top, name)
+    if found is None:
+        raise model.lexicon.unknown_word(word)
+    return found
 
 
 def hyponyms(model: StoredModel, word: str, top: int, name: str | None) -> list[Match]:
-    row, scorer = model.lexicon.hypernym_row(word), model.scorer(name)
-    return _matches(model.lexicon, _offered(model.lexicon, scorer.as_scores(scorer.below(row)), row), top)
+    lexicon = model.lexicon
+    if not model.is_calibrated(name):
+        row, scorer = lexicon.hypernym_row(word), model.scorer(name)
+        return _matches(lexicon, _offered(lexicon, scorer.as_scores(scorer.below(row)), row), top)
+    check_range("--top", top, 1)
+    chances = model.chances
+    (upper,) = chances.hypernym_rows(lexicon.find_all([word])).tolist()
+    names = chances.hyponym_candidates(upper if upper >= 0 else lexicon.hypernym_row(word), top)
+    scores = chances.scores(chances.queries(names), np.arange(len(names)), np.full(len(names), upper))
+    # A listed term is never pooled, so both its numbers may be there.
+    endings, taken = (lexicon.language or {}).get("endings", {}), {*names, chances.name(upper)}
+    scores[[not taken.isdisjoint(stems(name, endings)) for name in names]] = 0
+    return _listed(names, scores, top)
 
 
 def similar(model: StoredModel, word: str, top: int) -> list[Match]:
@@ -71,8 +116,15 @@ def abstractness(model: StoredModel, words: Iterable[str] | None, min_count: int
 
 def explain(model: StoredModel, hyponym: str, hypernym: str) -> Explanation:
     lexicon, ways = model.lexicon, [(hyponym, hypernym), (hypernym, hyponym)]
-    rows = np.array([lexicon.row(hyponym), lexicon.hypernym_row(hypernym)])
     first, second = lexicon.find_all([hyponym]), lexicon.find_all([hypernym])
+    guessed = {}
+    if model.neighbourhood and not known_pairs(first, second)[0]:
+        # Only `calibrated` scores a term that has no vector. As a hypernym, it gives such a term no chance.
+        chance, reverse = model.chances.pairs(first, second)[0], model.chances.pairs(second, first)[0]
+        guessed = {"calibrated": (float(chance), float(np.nan_to_num(reverse)))} if chance >= 0 else {}
+    if guessed:
+        return Explanation(hyponym, hypernym, guessed, {}, {}, ([], []))
+    rows = np.array([lexicon.row(hyponym), lexicon.hypernym_row(hypernym)])
     combined = model.scorer("combined") if model.fitted else None
     shares = combined.shares(rows, rows[::-1]) if isinstance(combined, Weighted) else {}
     forward, backward = (lexicon.mentions_of(*way) for way in ways)

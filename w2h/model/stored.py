@@ -14,10 +14,13 @@ from w2h.errors import SettingsError, check_choice
 from w2h.files.folders import Folder, Part, require_keys, stored
 from w2h.files.outputs import Draft
 from w2h.matrices import summed_runs
+from w2h.model.chances import Chances
 from w2h.model.correction import Correction
 from w2h.model.fitted import WEIGHED, Fitted
+from w2h.model.neighbourhood import Neighbourhood
 from w2h.model.network import Network
 from w2h.model.scorers import Operator, Scorer, Weighted
+from w2h.model.taught import Taught
 from w2h.model.vectors import Directions, Imported, Trained
 
 
@@ -42,6 +45,8 @@ class StoredModel:
     correction: Correction | None = None
     fitted: Fitted | None = None
     linear_map: LinearMap | None = None
+    neighbourhood: Neighbourhood | None = None
+    taught: Taught | None = None
     raw: bool = False  # the correction is left out
 
     @classmethod
@@ -53,14 +58,17 @@ class StoredModel:
                 raise folder.damaged("it lacks its vectors or its counts")
             parts = Correction.found_in(folder), Fitted.found_in(folder), LinearMap.found_in(folder)
             reading, scorer = folder.meta["reading"], folder.meta["scorer"]
-            model = cls(folder.path, lexicon, vectors, reading, scorer, *parts, raw)
+            model = cls(folder.path, lexicon, vectors, reading, scorer, *parts, raw=raw)
+            model.neighbourhood, model.taught = Neighbourhood.found_in(folder), Taught.found_in(folder)
             check_choice("its reading", reading, READINGS)
             check_choice("its scorer", scorer, tuple(model._scorer_names()))
         return model
 
     def add_to(self, draft: Draft) -> None:
         self.lexicon.add_to(draft)
-        draft.add(self.vectors, self.correction, self.fitted, self.linear_map)
+        draft.add(
+            self.vectors, self.correction, self.fitted, self.linear_map, self.neighbourhood, self.taught
+        )
         matrix = self.trained.settings["vectors"] if self.trained else "vectors"
         draft.meta |= {"matrix": matrix, "reading": self.reading, "scorer": self.default_scorer}
 
@@ -90,7 +98,8 @@ class StoredModel:
         return np.hstack([pooled, logs.T], dtype=np.float32)
 
     def _scorer_names(self) -> list[str]:
-        return [*(WEIGHED if self.fitted else ()), *(["mapped"] if self.linear_map else ()), "entail"]
+        fitted = [*["calibrated"] * bool(self.neighbourhood), *WEIGHED] if self.fitted else []
+        return [*fitted, *(["mapped"] if self.linear_map else ()), "entail"]
 
     @property
     def scorers(self) -> list[str]:
@@ -108,13 +117,31 @@ class StoredModel:
             found["mapped"] = Operator(lambda rows: network(self.map_inputs(lemmas[rows], raw)), len(lemmas))
         return found
 
-    def scorer(self, name: str | None = None) -> Scorer:
+    def scorer_name(self, name: str | None) -> str:
         if name is not None and name not in self.scorers:
-            raise SettingsError(f"{self.path} has the scorers {', '.join(self.scorers)}, not {name!r}")
-        return self._scorers[name or self.default_scorer]
+            remedy = "; run w2h fit to add it" if name == "calibrated" and self.fitted else ""
+            raise SettingsError(
+                f"{self.path} has the scorers {', '.join(self.scorers)}, not {name!r}{remedy}"
+            )
+        return name or self.default_scorer
+
+    def scorer(self, name: str | None = None) -> Scorer:
+        """A scorer that gives whole tables. `calibrated` cannot, and there `combined` stands in for it."""
+        name = self.scorer_name(name)
+        return self._scorers["combined" if name == "calibrated" else name]
+
+    def is_calibrated(self, name: str | None) -> bool:
+        return self.scorer_name(name) == "calibrated"
+
+    @cached_property
+    def chances(self) -> Chances:
+        assert self.fitted and self.neighbourhood
+        return Chances(self.lexicon, self.fitted, self.neighbourhood, self.taught)
 
     def score(self, hyponyms: Found, hypernyms: Found, name: str | None) -> np.ndarray:
         """The scores of some pairs; NaN where a word is unknown."""
+        if self.is_calibrated(name):
+            return self.chances.pairs(hyponyms, hypernyms)
         scorer, known = self.scorer(name), known_pairs(hyponyms, hypernyms)
         scores = np.full(len(known), np.nan)
         scores[known] = scorer.as_scores(scorer.pairs(hyponyms.rows[known], hypernyms.rows[known]))
@@ -124,10 +151,13 @@ class StoredModel:
         return scores
 
     def score_both_ways(self, hyponyms: Found, hypernyms: Found, name: str | None) -> np.ndarray:
-        """A row of scores, and a row for the reversed pairs. There a head word bounds its phrase's score."""
+        """A row of scores, and a row for the reversed pairs. There a head word bounds its phrase's score.
+
+        A pair that the vocabulary lacks has none, so that all the scorers are judged on the same pairs.
+        """
         forward = self.score(hyponyms, hypernyms, name)
-        backward = self.score(hypernyms, Found(hyponyms.rows, np.zeros(len(forward), bool)), name)
-        return np.stack([forward, np.where(np.isnan(forward), np.nan, backward)])
+        backward = self.score(hypernyms, hyponyms._replace(through_head=np.zeros(len(forward), bool)), name)
+        return np.where(known_pairs(hyponyms, hypernyms), [forward, backward], np.nan)
 
     @cached_property
     def sentences(self) -> Sentences:

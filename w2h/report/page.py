@@ -16,6 +16,7 @@ from w2h.evaluation.datasets import Dataset, load_datasets
 from w2h.files.outputs import new_file
 from w2h.files.text import StrPath
 from w2h.matrices import best, blocks
+from w2h.model.search import hypernyms_of_many
 from w2h.model.stored import StoredModel
 from w2h.report import charts
 from w2h.report.tables import fact_rows, report_tables
@@ -38,12 +39,30 @@ def _prominent(lexicon: Lexicon) -> np.ndarray:
     return order[lexicon.offered[order]]
 
 
-def _search_index(model: StoredModel, rows: np.ndarray) -> dict[str, Any]:
-    """For each word: its hypernyms and hyponyms among these rows, as (place, score), and some sentences."""
-    scorer, lexicon = model.scorer(), model.lexicon
-    words, table = [lexicon.words[row] for row in rows], np.empty((len(rows), len(rows)), np.float32)
+def _whole_table(model: StoredModel, rows: np.ndarray) -> np.ndarray:
+    scorer, table = model.scorer(), np.empty((len(rows), len(rows)), np.float32)
     for at in blocks(len(rows), 256):
         table[at] = scorer.as_scores(scorer.table(rows[at], rows))
+    return table
+
+
+def _calibrated_table(model: StoredModel, words: list[str]) -> np.ndarray:
+    """The scores of each word's best hypernyms, and no others."""
+    table, places = (
+        np.full((len(words), len(words)), -np.inf, np.float32),
+        {w: k for k, w in enumerate(words)},
+    )
+    for line, matches in zip(table, hypernyms_of_many(model, words, 2 * _MATCHES, None), strict=True):
+        for word, score in matches or []:
+            if word in places:
+                line[places[word]] = score
+    return table
+
+
+def _search_index(model: StoredModel, rows: np.ndarray) -> dict[str, Any]:
+    """For each word: its hypernyms and hyponyms among these rows, as (place, score), and some sentences."""
+    words = [model.lexicon.words[row] for row in rows]
+    table = _calibrated_table(model, words) if model.is_calibrated(None) else _whole_table(model, rows)
     np.fill_diagonal(table, -np.inf)
     above, below = (
         [[(int(k), round(float(line[k]), 3)) for k in best(line, _MATCHES)] for line in side]

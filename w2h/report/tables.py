@@ -7,7 +7,13 @@ if TYPE_CHECKING:
     import pandas as pd
 
 _METRICS = {name: name.replace("_", " ") for name in ("accuracy", "average_precision", "direction")}
-_METRICS["spearman"] = "Spearman ρ"
+_METRICS |= {
+    "spearman": "Spearman ρ",
+    "mrr": "MRR",
+    "map": "MAP",
+    "precision_at_1": "P@1",
+    "precision_at_5": "P@5",
+}
 
 
 def fact_rows(facts: dict[str, Any]) -> list[list[str]]:
@@ -31,7 +37,14 @@ def report_tables(report: "pd.DataFrame") -> Iterator[tuple[str, list[list[str]]
     """For each data set and protocol: a title, a table with its header, and notes."""
     for (dataset, protocol), part in report.groupby(["dataset", "protocol"], sort=False):
         names = [name for name in _METRICS if name in set(part.metric)]
-        table = [["model", "scorer", *(_METRICS[name] for name in names), "known pairs"]]
+        table = [
+            [
+                "model",
+                "scorer",
+                *(_METRICS[name] for name in names),
+                "answered" if "mrr" in names else "known pairs",
+            ]
+        ]
         for (model, scorer), rows in part.groupby(["model", "scorer"], sort=False):
             cells, first = {row.metric: figure(row) for row in rows.itertuples()}, rows.iloc[0]
             coverage = f"{first.known:,} of {first.total:,} ({first.coverage:.1%})"

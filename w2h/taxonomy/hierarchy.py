@@ -220,12 +220,12 @@ def _read_skos(path: StrPath, syntax: str, language: str) -> Taxonomy:
     return found
 
 
-def read_hierarchy(path: StrPath, language: str = "en") -> Taxonomy:
+def read_hierarchy(path: StrPath, language: str = "en", encoding: str | None = None) -> Taxonomy:
     """A SKOS file, or a table of hyponyms and hypernyms. Labels in `language` are preferred."""
     syntax = next((_RDF[suffix] for suffix in map(str.lower, Path(path).suffixes) if suffix in _RDF), None)
     if syntax:
         return _read_skos(path, syntax, language)
-    pairs = read_pairs(path, edges=True)
+    pairs = read_pairs(path, encoding=encoding, edges=True)
     terms = [term for pair in zip(pairs.hyponyms, pairs.hypernyms, strict=True) for term in pair if term]
     spelling = {comparable(term): term for term in reversed(terms)}
     rows = zip(pairs.hyponyms, pairs.hypernyms, strict=True)

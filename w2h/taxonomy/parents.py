@@ -61,7 +61,7 @@ class Parents:
         self._model, self._scorer = model, scorer
         self.names = [comparable(term) for term in terms]
         self._places = {name: at for at, name in reversed(list(enumerate(self.names)))}
-        rows, self.borrowed = model.lexicon.find_all(terms)
+        rows, self.borrowed, _ = model.lexicon.find_all(terms)
         self.rows = np.where(rows >= 0, model.lexicon.lemmas[rows], rows)
         self._own = np.flatnonzero((rows >= 0) & ~self.borrowed)  # terms with a vector of their own
         own = np.unique(self.rows[self._own])

@@ -93,10 +93,11 @@ class Run:
             draft.add(trained)
             draft.meta |= {"position": position, "threads": self.threads, "sentences_wanted": self.sentences}
 
-    def model(self, path: Path) -> StoredModel:
-        model = StoredModel(
-            path, self.lexicon or self.corpus.handed_on(self.sentences), self.trainer.trained()
-        )
+    def model(self, path: Path, checkpoint: Path) -> StoredModel:
+        """Its vectors are mapped from the last checkpoint, so that fitting has the trainer's memory."""
+        del self.trainer.state.weights
+        vectors = Trained(folder=Folder(checkpoint, "checkpoint"))
+        model = StoredModel(path, self.lexicon or self.corpus.handed_on(self.sentences), vectors)
         if self.trainer.recipe.corrected:
             model.correction = fit_correction(model.vectors.matrix, model.lexicon)
         return model

@@ -1,0 +1,40 @@
+"""Saying which terms were not scored from a vector of their own, and which answers are only guesses."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import w2h
+from w2h.cli.console import columns, say, some
+from w2h.settings import RARE, WEAK
+
+SPELLING = "its spelling"
+
+
+def borrowed(model: "w2h.Model", terms: Iterable[str]) -> dict[str, str]:
+    """What each term that the vocabulary lacks is scored through, given that it has a score."""
+    missing = [term for term in dict.fromkeys(terms) if term not in model.lexicon.index and term not in model]
+    return dict.fromkeys(missing, SPELLING) | model.heads(missing)
+
+
+def note_borrowed(through: dict[str, str]) -> None:
+    if through:
+        listed = some(f"{term} ({way})" for term, way in through.items())
+        say(f"Not in the vocabulary, and scored through: {listed}")
+
+
+def note_rare(model: "w2h.Model", terms: Iterable[str]) -> None:
+    lexicon, rare = model.lexicon, []
+    for term in (term for term in terms if lexicon.counts is not None and term in model):
+        if (count := model.counts[lexicon.lemmas == lexicon.lemmas[lexicon.row(term)]].sum()) < RARE:  # type: ignore[index]
+            rare.append(f"{term} ({count})")
+    if rare:
+        say(f"Seen only a few times, so scored largely from words like them: {some(rare)}")
+
+
+def format_matches(matches: list[dict[str, Any]], calibrated: bool) -> str:
+    """A list ends where the evidence does."""
+    sure = [match for match in matches if match["score"] >= WEAK or not calibrated]
+    parts = [columns([[f"{m['score']:.3f}", m["word"]] for m in sure]) if sure else "  Found no good answer."]
+    if weak := matches[len(sure) :]:
+        parts.append("  weak guesses: " + ", ".join(f"{m['word']} ({m['score']:.2f})" for m in weak))
+    return "\n".join(parts)

@@ -1,0 +1,30 @@
+"""A small network over named features, whose weights ship as a JSON file."""
+
+import json
+from collections.abc import Mapping
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from w2h.files.folders import DATA
+from w2h.model.network import Network
+
+
+class Ranker(NamedTuple):
+    names: list[str]
+    network: Network
+
+    def log_odds(self, features: Mapping[str, np.ndarray]) -> np.ndarray:
+        return self.network(np.stack([features[name] for name in self.names], dtype=np.float32).T)[:, 0]
+
+    def save(self, path: Path, about: str) -> None:
+        layers = [[[float(f"{x:.5g}") for x in row] for row in layer] for layer in self.network.layers]
+        path.write_text(json.dumps({"about": about, "features": self.names, "layers": layers}) + "\n")
+
+
+@cache
+def shipped(name: str) -> Ranker:
+    found = json.loads((DATA / f"{name}.json").read_bytes())
+    return Ranker(found["features"], Network([np.array(layer, np.float32) for layer in found["layers"]]))
