@@ -15,7 +15,8 @@ import wordnet as wn
 from common import W2H, corpus_at, measured, model_at, table
 from sklearn.linear_model import LogisticRegression
 
-from w2h.taxonomy.hierarchy import Edge, Taxonomy, comparable, read_hierarchy
+from w2h.hierarchy.concepts import Edge
+from w2h.hierarchy.taxonomy import Taxonomy, comparable, read_taxonomy
 from w2h.taxonomy.parents import WEIGHTS, Parents
 
 SUBTREES = ["disease", "vehicle"]
@@ -29,7 +30,9 @@ def subtree(word):
         (wn.words[s][0].lower(), wn.words[p][0].lower()) for s in inside for p in wn.parents[s] if p in inside
     }
     links = sorted((a, b) for a, b in links if a != b)
-    return Taxonomy(sorted({term for link in links for term in link}), [Edge(a, b, 1) for a, b in links])
+    return Taxonomy.of_edges(
+        [Edge(a, b) for a, b in links], sorted({term for link in links for term in link})
+    )
 
 
 def by_suffix(terms):
@@ -38,7 +41,7 @@ def by_suffix(terms):
     found = (
         (term, next((term[k:] for k in range(1, len(term)) if term[k:] in known), None)) for term in terms
     )
-    return Taxonomy(terms, [Edge(term, parent, 1) for term, parent in found if parent])
+    return Taxonomy.of_edges([Edge(term, parent) for term, parent in found if parent], terms)
 
 
 def fitted_weights(model, golds):
@@ -84,7 +87,7 @@ def main():
         parser.add_argument(flag, action="store_true")
     args = parser.parse_args()
     golds = {word: subtree(word) for word in SUBTREES}
-    tests = {name: read_hierarchy(Path(os.environ["W2H_DATA"], name)) for name in TESTS}
+    tests = {name: read_taxonomy(Path(os.environ["W2H_DATA"], name)) for name in TESTS}
     terms = [term for gold in (golds | tests).values() for term in gold.terms]
     model = model_at(args.work / "model", corpus_at(args.work / "corpus", args.corpus, terms=terms), fit=True)
     if args.fit:

@@ -18,8 +18,9 @@ from .errors import OutputError as OutputError
 from .errors import SettingsError as SettingsError
 from .errors import UnknownWordError as UnknownWordError
 from .errors import W2HError as W2HError
+from .hierarchy.taxonomy import Taxonomy as Taxonomy
+from .hierarchy.taxonomy import read_taxonomy as read_taxonomy
 from .settings import Progress as Progress
-from .taxonomy.hierarchy import Taxonomy as Taxonomy
 from .vocab import build_vocab as build_vocab
 
 __version__: str

@@ -17,7 +17,7 @@ from w2h.evaluation import discovery, metrics
 from w2h.evaluation.datasets import Dataset
 from w2h.evaluation.protocols import PROTOCOLS, Measure
 from w2h.files.outputs import new_file
-from w2h.files.tables import as_text
+from w2h.files.sheets import as_text
 from w2h.model.stored import StoredModel
 
 BASELINE = "frequency"

@@ -146,9 +146,9 @@ def build_vocab(
     phrases = bool(language and tokenizer == "words") if phrases is None else phrases
     wanted, threads = [], thread_count(threads)
     if terms is not None:
-        from w2h.files.tables import read_terms
+        from w2h.hierarchy.reading import read_terms
 
-        wanted = read_terms(terms)
+        wanted = read_terms(terms, (language and language.code) or "en")
 
     with claim(Path(out), "corpus", force, source.files + own_files) as output, output.draft() as draft:
         with TemporaryFile(dir=draft.path) as file:

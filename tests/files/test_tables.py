@@ -7,8 +7,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import w2h
-from w2h.files import tables
-from w2h.files.tables import format_tsv, read_pairs, read_terms
+from w2h.files import typed
+from w2h.files.sheets import format_tsv
+from w2h.files.tables import read_pairs
+from w2h.hierarchy.reading import read_terms
 
 CLEAN = "cat\tanimal\t1\nguide dog\tcafé\t0\nnull\tNA\t1\n"
 HEADER = "hyponym\thypernym\tlabel\n"
@@ -82,10 +84,10 @@ def test_no_row_of_data_is_taken_for_a_title():
         ("café\tshop\n".encode() + b"cat\xff\tanimal\n", 2),
     ],
 )
-@pytest.mark.parametrize("edges", [False, True])
-def test_a_row_that_cannot_be_read_is_named_and_never_dropped(content, line, edges):
+@pytest.mark.parametrize("read", [read_pairs, w2h.read_taxonomy])
+def test_a_row_that_cannot_be_read_is_named_and_never_dropped(content, line, read):
     with pytest.raises(w2h.InputError, match=f"pairs, line {line}:"):
-        read_pairs(write("pairs", content), edges=edges)
+        read(write("pairs", content))
 
 
 def test_a_first_row_that_looks_like_a_header_or_a_title_is_data():
@@ -100,7 +102,7 @@ def test_a_first_row_that_looks_like_a_header_or_a_title_is_data():
         "lease",
     ]
     assert rows(write("e", "child\tparent\t0\ncat\tanimal\t1"))[0] == ("child", "parent", 0)
-    assert read_pairs(write("f", "plant,\ncat,animal\n"), edges=True).hyponyms == ["plant", "cat"]
+    assert w2h.read_taxonomy(write("f", "plant,\ncat,animal\n")).terms == ["plant", "cat", "animal"]
     with pytest.raises(w2h.InputError, match="line 1: 'Keyword' may be a header"):
         read_terms(write("g", "Keyword\ncat\ndog"))
 
@@ -132,7 +134,7 @@ def test_grades_ids_spaces_and_encodings():
         ("guide dog animal\n", "line 1: cannot tell the terms apart"),
         ('"cat\tanimal\t1\ndog"\tanimal\t1\n', "line 1: a quote"),
         ('[["cat", "animal", 1], ["do', "cut off"),
-        (b"PK\x03\x04\x00\x00\xff", "save it as CSV"),
+        (b"PK\x03\x04\x00\x00\xff", "save it as .xlsx or CSV"),
     ],
 )
 def test_a_bad_pair_file_is_refused(content, reason):
@@ -141,7 +143,7 @@ def test_a_bad_pair_file_is_refused(content, reason):
 
 
 def test_too_many_rows_are_refused(monkeypatch):
-    monkeypatch.setattr(tables, "MAX_ROWS", 2)
+    monkeypatch.setattr(typed, "MAX_ROWS", 2)
     with pytest.raises(w2h.InputError, match="over 2 rows"):
         rows(write("pairs", CLEAN))
 

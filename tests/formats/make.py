@@ -15,7 +15,7 @@ os.chdir(sys.argv[1])
 if not Path("corpus").exists():
     from w2h.cli.generated import World
 
-    w2h.build_vocab(World().lines(8000), "corpus", min_count=3)
+    w2h.build_vocab(World().lines(11_000), "corpus", min_count=3)
 SETTINGS = {"dim": 20, "sample": 0.01, "epochs": 20, "threads": 1}
 model = w2h.load("model") if Path("model").exists() else w2h.train_model("corpus", "model", **SETTINGS)
 Path("pairs.tsv").write_text("cat\tmammal\t1\noak\ttree\t1\nanimal\tcat\t0\ntree\tdog\t0\n")

@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
     from w2h.evaluate import Evaluation
-    from w2h.taxonomy.hierarchy import Taxonomy
+    from w2h.hierarchy.taxonomy import Taxonomy
 
 Datasets = StrPath | Iterable[StrPath]
 
@@ -103,8 +103,8 @@ class Model:
         terms: StrPath | Iterable[str] | None = None,
         *,
         root: str | None = None,
-        extend: StrPath | None = None,
-        reject: StrPath | Iterable[tuple[str, str]] = (),
+        extend: Any = None,
+        reject: Any = (),
         min_score: float | None = None,
         size: int | None = None,
         scorer: str | None = None,

@@ -1,12 +1,10 @@
 """The stages that make a model, as functions."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from inspect import signature
 from os import PathLike
 from pathlib import Path
 from typing import Any
-
-import numpy as np
 
 from w2h.api.model import Model, Source, opened
 from w2h.corpus.stored import Corpus
@@ -94,18 +92,22 @@ def train_text(texts: Any, out: StrPath = MODEL, *, progress: Callback = silent,
         return train_model(corpus, out, progress=progress, **training)
 
 
-def _is_a_pairs(labels: StrPath | Iterable[tuple[str, str]], encoding: str | None) -> list[tuple[str, str]]:
+def _is_a_pairs(labels: Any, language: str, encoding: str | None) -> list[tuple[str, str]]:
+    """A synonym has the hypernyms of its concept."""
     from w2h.evaluation.discovery import is_task_file, read_task
-    from w2h.taxonomy.hierarchy import read_hierarchy
+    from w2h.hierarchy.concepts import unqualified
+    from w2h.hierarchy.taxonomy import read_taxonomy
 
-    if not isinstance(labels, str | PathLike):
-        rows = np.array(labels if hasattr(labels, "shape") else list(labels), object)
-        if rows.ndim != 2 or rows.shape[1] != 2:
-            raise InputError("labels must be a file, or rows of (hyponym, hypernym)")
-        return [(lower, upper) for lower, upper in rows]
-    if is_task_file(labels):
+    if isinstance(labels, str | PathLike) and is_task_file(labels):
         return read_task(labels, encoding).pairs()
-    return [(edge.hyponym, edge.hypernym) for edge in read_hierarchy(labels, encoding=encoding).edges]
+    found = read_taxonomy(labels, language, encoding, ordered=True)
+    ends = ((found.concepts[edge.hyponym], found.concepts[edge.hypernym]) for edge in found.edges)
+    return [
+        (unqualified(name), unqualified(parent.label))
+        for child, parent in ends
+        if child.usable and parent.usable
+        for name in (child.label, *child.synonyms)
+    ]
 
 
 def fit_model(
@@ -114,7 +116,7 @@ def fit_model(
     *,
     threads: int | None = None,
     seed: int | None = None,
-    labels: StrPath | Iterable[tuple[str, str]] | None = None,
+    labels: Any = None,
     encoding: str | None = None,
     sentences: bool = True,
     force: bool = False,
@@ -122,13 +124,12 @@ def fit_model(
 ) -> Model:
     """Fit the scorers from the model's mined mentions, in place unless `out` is given.
 
-    `labels` are is-a pairs, or a file of them, which teach `calibrated`. They take the place of any earlier
+    `labels` are is-a pairs or a hierarchy, which teach `calibrated`. They take the place of any earlier
     ones, which otherwise stay. Without `sentences`, any that the model holds are left out.
     """
     from w2h.fit import fit
     from w2h.fitting.teaching import with_labels
 
-    pairs = None if labels is None else _is_a_pairs(labels, encoding)
     path = Path(model.path if isinstance(model, Model) else model)
     Settings(seed=seed or 0)
     with claim(Path(out or path), "model", force or out is None, [labels]) as output, output.draft() as draft:
@@ -137,6 +138,9 @@ def fit_model(
             raise InputError(
                 f"{path}: imported vectors have no mined pairs; to use labelled ones, run w2h fit-map"
             )
+        pairs = (
+            None if labels is None else _is_a_pairs(labels, stored.lexicon.language_code or "en", encoding)
+        )
         stored.lexicon.quotes = stored.lexicon.quotes if sentences else None
         pairs = stored.chances.labels() if pairs is None and stored.taught else pairs
         stored = fit(stored, thread_count(threads), seed=seed, progress=progress)

@@ -3,7 +3,7 @@
 import json
 import os
 import sys
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any, TextIO
 
@@ -48,13 +48,27 @@ def some(words: Iterable[str], most: int = 8) -> str:
 
 
 @contextmanager
-def progress_bar() -> Iterator[Callback]:
-    """Yields a callback that draws a bar for each stage: often on a terminal, and twice a minute in a log."""
+def shown_notices(before: Callable[[], object] = str) -> Iterator[None]:
     import logging
 
-    from tqdm import tqdm
-
     from w2h.machine import notices
+
+    class Notices(logging.Handler):
+        def emit(self, record: logging.LogRecord) -> None:
+            before()
+            say(record.getMessage())
+
+    notices.addHandler(handler := Notices())
+    try:
+        yield
+    finally:
+        notices.removeHandler(handler)
+
+
+@contextmanager
+def progress_bar() -> Iterator[Callback]:
+    """Yields a callback that draws a bar for each stage: often on a terminal, and twice a minute in a log."""
+    from tqdm import tqdm
 
     bars: dict[str, Any] = {}
     units = {"reading": "B", "training": " words"}
@@ -83,16 +97,10 @@ def progress_bar() -> Iterator[Callback]:
         for bar in bars.values():
             bar.close()
 
-    class Notices(logging.Handler):
-        def emit(self, record: logging.LogRecord) -> None:
-            close()
-            say(record.getMessage())
-
-    notices.addHandler(handler := Notices())
     try:
-        yield show
+        with shown_notices(close):
+            yield show
     finally:
-        notices.removeHandler(handler)
         close()
 
 

@@ -1,7 +1,7 @@
 """The commands that ask a model or a corpus something."""
 
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated, Any
@@ -75,7 +75,8 @@ def score(
     """Score word pairs, as TSV. An unknown word leaves the score empty."""
     import numpy as np
 
-    from w2h.files.tables import format_tsv, read_pairs
+    from w2h.files.sheets import format_tsv
+    from w2h.files.tables import read_pairs
 
     with _output(out, force, pairs) as write:
         opened, read = w2h.load(model, raw), read_pairs(pairs, encoding=encoding)
@@ -207,7 +208,7 @@ def terms(
     corpus: CorpusPath = CORPUS, top: Top = settings.TERMS, out: OutFile = None, force: Force = False
 ) -> None:
     """Propose the corpus's domain terms, as TSV."""
-    from w2h.files.tables import format_tsv
+    from w2h.files.sheets import format_tsv
 
     with _output(out, force) as write:
         found = w2h.propose_terms(corpus, top)
@@ -218,16 +219,21 @@ def terms(
 
 @app.command()
 def taxonomy(
-    terms: Annotated[Path | None, Argument(help="A file with a term on each line.")] = None,
+    terms: Annotated[Path | None, Argument(help="A file with a term on each line, or a hierarchy.")] = None,
     model: ModelPath = MODEL,
     root: Annotated[
         str | None, Option(help="The top term. Without TERMS, the tree is grown from the vocabulary.")
     ] = None,
     form: Annotated[
-        str | None, Option("--format", help="tree, tsv, json, dot or skos.  [default: by --out, or tree]")
+        str | None,
+        Option(
+            "--format",
+            help="tree, tsv, ids, levels, paths, outline, skos, owl, obo, json or dot.  [default: by --out]",
+        ),
     ] = None,
     gold: Annotated[Path | None, Option(help="A hierarchy to measure against.")] = None,
-    extend: Annotated[Path | None, Option(help="A hierarchy to keep and add to: TSV or SKOS.")] = None,
+    extend: Annotated[Path | None, Option(help="A hierarchy to keep and add to, or to convert.")] = None,
+    id_prefix: Annotated[str | None, Option(help="How new IDs start.  [default: as the file's do]")] = None,
     reject: Annotated[Path | None, Option(help="A file of edges to keep out.")] = None,
     min_score: Annotated[
         float | None, Option(help=f"Higher gives fewer and surer edges.  [default: {settings.MIN_SCORE}]")
@@ -236,26 +242,41 @@ def taxonomy(
         int | None, Option(help=f"Terms to grow under --root.  [default: {settings.GROWN}]")
     ] = None,
     scorer: Scorer = None,
-    sentences: Annotated[bool, Option("--sentences", help="Quote the corpus in JSON and SKOS.")] = False,
+    sentences: Annotated[bool, Option("--sentences", help="Quote the corpus in JSON and RDF.")] = False,
     corpus: Quoted = None,
     out: OutFile = None,
     force: Force = False,
 ) -> None:
     """Build a hierarchy of terms."""
-    from w2h.taxonomy.building import build_taxonomy
-    from w2h.taxonomy.hierarchy import format_for, read_hierarchy
+    from w2h.files.folders import type_of
+    from w2h.files.outputs import new_file
+    from w2h.hierarchy.writing import as_string, target_for, written
 
-    form = format_for(form, out)
-    with _output(out, force, terms, gold, extend, reject) as write:
-        opened, truth = w2h.load(model, corpus=corpus), read_hierarchy(gold) if gold else None
-        wanted = terms or (truth.terms if truth and not (root or extend) else None)
-        found = build_taxonomy(opened.stored, wanted, root, extend, reject or (), min_score, size, scorer)
-        write(found.format(form, out is not None, sentences))
-    marks.note_borrowed(opened.heads(found.terms))
-    if found.unplaced:
-        share = f"{len(found.unplaced):,} of {len(found.terms):,}"
-        say(f"Could not place {share} terms: {some(found.unplaced, 30)}")
-        _note_weak_scorer(opened, scorer)
+    converting = extend and not (terms or root or reject or gold or type_of(model))  # which needs no model
+    with (
+        console.shown_notices(),
+        new_file(out, force, [terms, gold, extend, reject]) if out else nullcontext() as file,
+    ):
+        opened = None if converting else w2h.load(model, corpus=corpus)
+        language = (opened and opened.lexicon.language_code) or "en"
+        old, truth = (w2h.read_taxonomy(path, language) if path else None for path in (extend, gold))
+        target, found = target_for(form, out, old.source if old else None), old
+        if opened and (terms or root or reject or not old or old.unplaced):
+            wanted = terms or (truth.terms if truth and not (root or extend) else None)
+            options: dict[str, Any] = {"min_score": min_score, "size": size, "scorer": scorer}
+            found = opened.taxonomy(wanted, root=root, extend=old, reject=reject or (), **options)
+        assert found
+        if file:
+            file.write(written(found, target, sentences, id_prefix))
+        else:
+            emit(as_string(found, target, sentences, id_prefix), end="")
+    if unplaced := found.unplaced:
+        asked = len(found.terms) - (len(old.terms) - len(old.unplaced) if old else 0)
+        say(f"Could not place {len(unplaced):,} of {asked:,} terms: {some(unplaced, 30)}")
+    if opened:
+        marks.note_borrowed(opened.heads(edge.hyponym for edge in found.edges if not edge.kept))
+        if unplaced:
+            _note_weak_scorer(opened, scorer)
     if truth:
         rows = [[name, *map("{:.3f}".format, row.values())] for name, row in found.compare(truth).items()]
         say(console.columns([[f"against {gold}", "precision", "recall", "F1"], *rows]))

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from w2h.errors import InputError
 from w2h.files import records, text
-from w2h.files.outputs import COMPRESSED
+from w2h.files.outputs import format_of
 from w2h.files.text import Meter, NoProse, batched, decoded, lines, open_bytes
 from w2h.files.wrapping import unwrapped
 
@@ -36,12 +36,6 @@ class Reading(NamedTuple):
     encoding: str | None = None
     text_field: str = records.TEXT_FIELD
     unwrap: bool | None = None  # join hard-wrapped lines: always, never, or where they are found
-
-
-def format_of(path: Path) -> str:
-    """The ending of a file's name, before any that means compression."""
-    name = Path(path.name.lower())
-    return (name.with_suffix("") if name.suffix in COMPRESSED else name).suffix
 
 
 def _converted(data: bytes, media_type: str, form: str = "plain") -> str:

@@ -34,6 +34,12 @@ _BLOCK = 1 << 24  # bytes written at a time
 _DRAFT = "w2h.new"
 
 
+def format_of(path: Path) -> str:
+    """The ending of a file's name, before any that means compression."""
+    name = Path(path.name.lower())
+    return (name.with_suffix("") if name.suffix in COMPRESSED else name).suffix
+
+
 class Draft:
     """A folder that is being written."""
 

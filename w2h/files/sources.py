@@ -12,9 +12,9 @@ from pathlib import Path
 from typing import Any
 
 from w2h.errors import InputError
-from w2h.files.documents import MEDIA_TYPES, RECORDS, Reading, format_of, paragraphs, read_document
+from w2h.files.documents import MEDIA_TYPES, RECORDS, Reading, paragraphs, read_document
 from w2h.files.folders import listed_files, type_of
-from w2h.files.outputs import COMPRESSED
+from w2h.files.outputs import COMPRESSED, format_of
 from w2h.files.records import record_text
 from w2h.files.text import NoProse, StrPath, batched
 from w2h.settings import CORPUS

@@ -8,6 +8,7 @@ import numpy as np
 
 from w2h.corpus.lexicon import Found, Lexicon
 from w2h.entailment import sigmoid
+from w2h.matrices import best
 from w2h.model.calibrated import PROPOSED, Calibrated
 from w2h.model.fitted import Fitted
 from w2h.model.neighbourhood import Neighbourhood, Terms
@@ -119,8 +120,9 @@ class Chances:
         )
         if not self.taught:
             return list(map(self.name, rows))
-        labelled, names = (
-            np.flatnonzero((self.taught.hypernyms == hypernym).any(axis=1)),
-            self.taught.description["terms"],
-        )
+        labelled = np.flatnonzero((self.taught.hypernyms == hypernym).any(axis=1))
+        if len(labelled):
+            like = best(self._similarity @ self.taught.vectors[labelled].sum(axis=0), PROPOSED + 2 * wanted)
+            rows += like[self.lexicon.offers(like)].tolist()
+        names = self.taught.description["terms"]
         return list(dict.fromkeys([*(names[place] for place in labelled), *map(self.name, rows)]))

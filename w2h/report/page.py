@@ -15,13 +15,13 @@ from w2h.evaluate import BASELINE, evaluate, positives
 from w2h.evaluation.datasets import Dataset, load_datasets
 from w2h.files.outputs import new_file
 from w2h.files.text import StrPath
+from w2h.hierarchy.taxonomy import Taxonomy
 from w2h.matrices import best, blocks
 from w2h.model.search import hypernyms_of_many
 from w2h.model.stored import StoredModel
 from w2h.report import charts
 from w2h.report.tables import fact_rows, report_tables
 from w2h.taxonomy.building import build_taxonomy
-from w2h.taxonomy.hierarchy import Taxonomy
 
 SEARCHABLE = 8000  # words, which keeps the page to a few megabytes
 _TERMS, _MATCHES, _SENTENCES, _WORST = 150, 8, 2, 8

@@ -8,11 +8,11 @@ import numpy as np
 
 from w2h.corpus.language import head_phrase
 from w2h.entailment import sigmoid
+from w2h.hierarchy.taxonomy import comparable
 from w2h.matrices import blocks, unit
 from w2h.model.pair_matrices import Product
 from w2h.model.scorers import Scorer
 from w2h.model.stored import StoredModel
-from w2h.taxonomy.hierarchy import comparable
 
 CANDIDATES = 12  # that the model proposes for each term
 _REFERENCE = 300  # words against which a child is judged: the terms, and others like them
@@ -60,7 +60,9 @@ class Parents:
     def __init__(self, model: StoredModel, terms: list[str], scorer: Scorer) -> None:
         self._model, self._scorer = model, scorer
         self.names = [comparable(term) for term in terms]
-        self._places = {name: at for at, name in reversed(list(enumerate(self.names)))}
+        self._places: dict[str, list[int]] = defaultdict(list)
+        for at, name in enumerate(self.names):
+            self._places[name].append(at)
         rows, self.borrowed, _ = model.lexicon.find_all(terms)
         self.rows = np.where(rows >= 0, model.lexicon.lemmas[rows], rows)
         self._own = np.flatnonzero((rows >= 0) & ~self.borrowed)  # terms with a vector of their own
@@ -113,7 +115,9 @@ class Parents:
             prefix = head[:start].rpartition(" ")[2]
             long_enough = len(head) - start >= _LEAST_SUFFIX and len(prefix) >= _LEAST_PREFIX
             if head[start:] in self._places and (whole or long_enough):
-                found.append((self._places[head[start:]], "word suffix" if whole else "letter suffix"))
+                found += [
+                    (at, "word suffix" if whole else "letter suffix") for at in self._places[head[start:]]
+                ]
         return found
 
     def features(
@@ -124,8 +128,10 @@ class Parents:
         for a in children.tolist():
             if root is not None:
                 marks.setdefault((a, root), ())
-            for rank, (b, match) in enumerate(self.spelt(a)):
-                marks[a, b] = (match, "shorter suffix") if rank else (match,)
+            for b, match in (spelt_by := self.spelt(a)):
+                marks[a, b] = (
+                    (match,) if self.names[b] == self.names[spelt_by[0][0]] else (match, "shorter suffix")
+                )
         child, parent = np.array(list(marks), np.int64).reshape(-1, 2).T
         lower, upper = self.rows[child], self.rows[parent]
         scored = (lower >= 0) & (upper >= 0) & (lower != upper) & ~self.borrowed[parent]

@@ -1,0 +1,1 @@
+"""A hierarchy of concepts, and the files that people keep one in."""

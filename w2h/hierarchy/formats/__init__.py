@@ -1,0 +1,1 @@
+"""One Document for each kind of file."""

@@ -1,0 +1,239 @@
+"""A table with a row for each concept and parent, which names them by their labels or by their IDs."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from functools import cached_property
+from itertools import compress, count
+from typing import Any
+
+from w2h.errors import InputError
+from w2h.files.sheets import Cells, Sheet, as_text, cleaned
+from w2h.files.tables import data_rows, read_number
+from w2h.hierarchy.concepts import (
+    DEFINITIONS,
+    DEPRECATION,
+    IDS,
+    SYNONYMS,
+    Changes,
+    Concept,
+    Document,
+    Link,
+    Target,
+    tidy,
+)
+from w2h.hierarchy.formats.levels import deepened, placed
+
+OWN_HEADER = ("hyponym", "hypernym", "score")
+NO_PARENT = {"", "0", "-1", "-", "null", "none", "nan", "na", "n/a", "root", "\\n"}  # in place of an ID
+_HOLDS = {"synonyms": SYNONYMS, "definition": DEFINITIONS, "deprecated": DEPRECATION}
+
+
+class ParentTable(Document):
+    """`columns` has `label` and `parent`, and may have `id`, `score`, `true` and the keys of _HOLDS."""
+
+    def __init__(self, sheet: Sheet, start: int, columns: dict[str, int], levels: Sequence[int] = ()) -> None:
+        super().__init__()
+        self._sheet, self._start, self._columns, self._levels = sheet, start, columns, levels
+        self.container, self.encoding = sheet.container, sheet.file.encoding if sheet.file else "utf-8"
+        self.holds = [part for name, part in _HOLDS.items() if name in columns] + [IDS] * (self.form == "ids")
+        self._header = sheet.rows[max(0, start - 1)] if sheet.rows else ()
+        self.more = "its other columns" * (len(self._header) > len(columns))
+        self._no_parent = ""
+
+    def _describe(self, keys: list[str], rows: list) -> None:
+        for name in _HOLDS.keys() & self._columns.keys():
+            for key, cell in zip(keys, self._sheet.column(self._columns[name], rows), strict=True):
+                if cell and name == "synonyms":
+                    self.concepts[key].synonyms = tuple(
+                        filter(None, map(tidy, cell.split("|" if "|" in cell else ";")))
+                    )
+                elif cell and name == "definition":
+                    self.concepts[key].definition = tidy(cell)
+                elif cell:
+                    self.concepts[key].deprecated = read_number(cell) == 1 or bool(
+                        re.match("(?i)deprec|obsol|retired|x$", cell)
+                    )
+
+    def _cell(self, row: Cells, name: str) -> str:
+        return tidy(cleaned("".join(map(str, row[self._columns[name] :][:1]))))
+
+    def _parents(self, cell: str) -> list[str]:
+        return [cell] if cell else []
+
+    def _reference(self, key: str, changes: Changes) -> Any:
+        """How the parent column names a concept."""
+        return key
+
+    def _cells(self, key: str, changes: Changes) -> dict[str, Any]:
+        concept = changes.concepts[key]
+        cells = {
+            "label": concept.label,
+            "synonyms": "|".join(concept.synonyms),
+            "definition": concept.definition,
+        }
+        return cells | {"parent": self._no_parent, "deprecated": "true" * concept.deprecated, "true": 1}
+
+    def _paths(self, changes: Changes) -> dict[str, list[str]]:
+        """For the level columns that some tables have besides."""
+        parents = dict(link for link in [*self.links, *changes.added][::-1] if link not in changes.removed)
+        paths = {child: [child] for child, _ in changes.added}
+        for path in paths.values():
+            while path[-1] in parents and parents[path[-1]] not in path:
+                path.append(parents[path[-1]])
+        return {key: [changes.concepts[step].label for step in path[::-1]] for key, path in paths.items()}
+
+    def written(self, changes: Changes, target: Target) -> bytes:
+        sheet, paths = self._sheet, self._paths(changes) if self._levels else {}
+        levels, header = list[int](), dict[int, Cells]()
+        if paths:
+            levels, header = deepened(sheet, self._start, self._levels, max(map(len, paths.values())))
+        rows: dict[int, Cells] = {}  # those that change, and then the new ones
+        places: dict[str, list[int]] = defaultdict(list)
+        if touched := {key for link in changes.removed for key in link} | {
+            c for c, _ in changes.added if c in self.concepts
+        }:
+            for at, row in enumerate(sheet.rows[self._start :], self._start):
+                if (key := self._cell(row, "id" if self.form == "ids" else "label")) in touched:
+                    places[key].append(at)
+        end = len(sheet.rows)
+
+        def put(at: int, cells: dict[str, Any], path: Sequence[str] = ()) -> None:
+            chosen = {self._columns[name]: cell for name, cell in cells.items() if name in self._columns}
+            chosen |= dict(zip(levels, [*path, *[""] * len(levels)], strict=False)) if path else {}
+            chosen = {column: as_text(cell) if target.escape else cell for column, cell in chosen.items()}
+            rows[at] = placed(
+                rows.get(at, sheet.rows[at] if at < len(sheet.rows) else ()), len(self._header), chosen
+            )
+
+        def parents_at(at: int) -> list[str]:
+            return self._parents(self._cell(rows.get(at) or sheet.rows[at], "parent"))
+
+        def add_row(key: str) -> int:
+            nonlocal end
+            put(end, self._cells(key, changes))
+            places[key].append(end)
+            return (end := end + 1) - 1
+
+        for child, parent in changes.removed:
+            for at in (at for at in places[child] if parent in parents_at(at)):
+                others = [str(self._reference(other, changes)) for other in parents_at(at) if other != parent]
+                put(at, {"parent": "|".join(others) or self._no_parent, "score": ""})
+        for key in changes.new if self.form == "ids" else ():
+            add_row(key)
+        for (child, parent), edge in changes.added.items():
+            free = next((at for at in places[child] if not parents_at(at)), None)
+            cells = {"parent": self._reference(parent, changes), "score": edge.score}
+            put(add_row(child) if free is None else free, cells, paths.get(child, ()))
+        if alone := [key for key in (*changes.new, *sorted(touched)) if not places[key]]:
+            named = {
+                parent
+                for link in (*self.links, *changes.added)
+                if link not in changes.removed
+                for parent in link
+            }
+            for key in dict.fromkeys(key for key in alone if key not in named):
+                add_row(key)
+        changed = {at: row for at, row in rows.items() if at < len(sheet.rows)}
+        return sheet.edited(
+            header | changed, [rows[at] for at in range(len(sheet.rows), end)], target.container
+        )
+
+
+class EdgeTable(ParentTable):
+    form = "edges"
+
+    def __init__(self, sheet: Sheet, start: int, columns: dict[str, int]) -> None:
+        super().__init__(sheet, start, columns)
+        self.is_draft = bool(start) and tuple(filter(None, self._header)) == OWN_HEADER
+        _, rows, pairs = data_rows(
+            sheet, start, {"hyponym": columns["label"], "hypernym": columns["parent"]}, tops=True
+        )
+        links: list[Link] = list(zip(map(tidy, pairs.hyponyms), map(tidy, pairs.hypernyms), strict=True))
+        if "true" in columns:  # a pair that is labelled false is no edge
+            true = [read_number(cell) not in (0, -1) for cell in sheet.column(columns["true"], rows)]
+            links, rows = list(compress(links, true)), list(compress(rows, true))
+        self.concepts = {
+            label: Concept(label, label)
+            for label in dict.fromkeys(x for link in links for x in link)
+            if label
+        }
+        self.links = dict.fromkeys(link for link in links if link[1] and link[0] != link[1])
+        self._describe([child for child, _ in links], rows)
+
+    @classmethod
+    def blank(cls) -> "EdgeTable":
+        return cls(Sheet.of_rows("", [OWN_HEADER]), 1, {"label": 0, "parent": 1, "score": 2})
+
+    def _cells(self, key: str, changes: Changes) -> dict[str, Any]:
+        return super()._cells(key, changes) | ({"id": next(self._numbers)} if "id" in self._columns else {})
+
+    @cached_property
+    def _numbers(self) -> Any:
+        """For a column that numbers the rows."""
+        cells = self._sheet.column(self._columns["id"], self._sheet.rows)
+        return count(1 + max((int(cell) for cell in cells if cell.isdecimal()), default=0))
+
+
+class IdTable(ParentTable):
+    form = "ids"
+
+    def __init__(
+        self,
+        sheet: Sheet,
+        start: int,
+        columns: dict[str, int],
+        levels: Sequence[int] = (),
+        by_label: bool = False,
+    ) -> None:
+        """If `by_label`, the parent column holds labels."""
+        super().__init__(sheet, start, columns, levels)
+        kept = [at for at in range(start, len(sheet.rows)) if not start or sheet.rows[at] != self._header]
+        rows, self._by_label = [sheet.rows[at] for at in kept], by_label
+        keys, labels, cells = (
+            list(map(tidy, sheet.column(columns[name], rows))) for name in ("id", "label", "parent")
+        )
+        for at, key, label in zip(kept, keys, labels, strict=True):
+            concept = self.concepts.setdefault(key, Concept(label or key, key, foreign=not label))
+            if not key or (label and label != concept.label):
+                fault = f"the ID {key} is also that of {concept.label!r}" if key else "the ID is missing"
+                raise InputError(
+                    f"{sheet.path}, line {sheet.numbers[at]}: {fault}; give the row one of its own"
+                )
+        self._of_label = {concept.label: key for key, concept in self.concepts.items()} if by_label else {}
+        uses = Counter(concept.label for concept in self.concepts.values()) if by_label else {}
+        for at, cell in zip(kept, cells, strict=True) if by_label else ():
+            if uses.get(cell, 0) > 1:
+                raise InputError(
+                    f"{sheet.path}, line {sheet.numbers[at]}: two rows are {cell!r}; name parents by ID"
+                )
+        self.link(
+            [(key, parent) for key, cell in zip(keys, cells, strict=True) for parent in self._parents(cell)]
+        )
+        self._no_parent = next((cell for cell in cells if not self._parents(cell)), "")
+        self._describe(keys, rows)
+
+    @classmethod
+    def blank(cls) -> "IdTable":
+        names = ["id", "label", "parent", *_HOLDS]
+        header = [name.replace("parent", "parent id") for name in names]
+        return cls(Sheet.of_rows("", [header]), 1, {name: column for column, name in enumerate(names)})
+
+    def _parents(self, cell: str) -> list[str]:
+        if cell in self._of_label or cell in self.concepts:
+            return [self._of_label.get(cell, cell)]
+        return [
+            key
+            for key in map(str.strip, re.split("[|;,]", cell))
+            if key in self.concepts or key.lower() not in NO_PARENT
+        ]
+
+    def _id(self, key: str) -> str | int:
+        """A workbook keeps a plain number as a number."""
+        return int(key) if re.fullmatch("[1-9][0-9]{0,14}", key) else key
+
+    def _reference(self, key: str, changes: Changes) -> Any:
+        return changes.concepts[key].label if self._by_label else self._id(key)
+
+    def _cells(self, key: str, changes: Changes) -> dict[str, Any]:
+        return super()._cells(key, changes) | {"id": self._id(key)}
