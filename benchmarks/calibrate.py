@@ -155,7 +155,7 @@ def fit(models, spared):
     features = {name: np.concatenate([part[0].pop(name) for part in parts]) for name in list(parts[0][0])}
     labels, weights = (np.concatenate([part[k] for part in parts]) for k in (1, 2))
     noise = np.float32([HYPERNYM_NOISE if name.startswith("hypernym's") else NOISE for name in features])
-    ranker = fit_ranker(features, labels, weights, HIDDEN, STEPS, PENALTY, noise)
+    ranker = fit_ranker(features, labels[:, None], weights, HIDDEN, STEPS, PENALTY, noise)
     ranker.save(DATA / "calibrated.json", ABOUT)
     shipped.cache_clear()
 

@@ -1,101 +1,166 @@
-"""Taxonomies against gold ones: two WordNet subtrees for development, and TExEval-2's science sets as tests.
+"""Placing terms: extending a hierarchy, building one from a bare list, and at scale.
 
-    python benchmarks/taxonomy.py WORK CORPUS... [--fit] [--test] [--scale]
+    python benchmarks/taxonomy.py --full MODEL --medical MODEL [--test FOLDER --arxiv MODEL] [--encoder NAME]
 
---fit prints the weights for parents.py that the subtrees give. W2H_DATA must name the benchmarks' folder:
-one model serves all four sets, and is given their terms, but never their edges.
+Without --test, the sets are WordNet subtrees that the rankers were not fitted on. FOLDER holds the gold .taxo
+files and the vocabularies, at any depth.
 """
 
 import argparse
-import os
+import random
+import tempfile
+from functools import cache
 from pathlib import Path
 
+import networkx as nx
 import numpy as np
 import wordnet as wn
-from common import W2H, corpus_at, measured, model_at, table
-from sklearn.linear_model import LogisticRegression
+from common import W2H, measured, table
+from fit_placing import DEVELOPMENT, below, concept, links_among
 
+import w2h
 from w2h.hierarchy.concepts import Edge
-from w2h.hierarchy.taxonomy import Taxonomy, comparable, read_taxonomy
-from w2h.taxonomy.parents import WEIGHTS, Parents
+from w2h.matrices import unit
+from w2h.taxonomy.checking import check, held_out, links_of
+from w2h.taxonomy.encoder import load_encoder
+from w2h.taxonomy.scene import Scene
 
-SUBTREES = ["disease", "vehicle"]
-TESTS = ["science_wordnet.taxo", "science.taxo"]
+GOLD = {
+    "full": ["science_wordnet.taxo", "science.taxo", "science_eurovoc.taxo"],
+    "medical": ["mesh_cardiovascular.taxo", "mesh_neoplasms.taxo", "mesh_procedures.taxo", "do_cancer.taxo"],
+}
+VOCABULARIES = {
+    "DO_cancer_slim.obo": "medical",
+    "google-product.en-US.txt": "full",
+    "acm-ccs.skos.xml": "arxiv",
+}
+DRAWS, FOR_F1 = 3, 0.2
 
 
 def subtree(word):
-    top = wn.senses[word][0]
-    inside = {synset for synset in wn.parents if top in wn.ancestors(synset)} | {top}
-    links = {
-        (wn.words[s][0].lower(), wn.words[p][0].lower()) for s in inside for p in wn.parents[s] if p in inside
-    }
-    links = sorted((a, b) for a, b in links if a != b)
-    return Taxonomy.of_edges(
-        [Edge(a, b) for a, b in links], sorted({term for link in links for term in link})
-    )
+    synsets = list({wn.words[s][0].lower(): s for s in sorted(below(wn.senses[word][0]))}.values())
+    labels = [concept(synset).label for synset in synsets]
+    return w2h.read_taxonomy([(labels[a], labels[b]) for a, b in links_among(synsets)])
+
+
+def branch(taxonomy, top):
+    inside = nx.ancestors(taxonomy.graph, top) | {top}
+    return w2h.read_taxonomy([(e.hyponym, e.hypernym) for e in taxonomy.edges if e.hypernym in inside])
 
 
 def by_suffix(terms):
-    """The baseline: a term's parent is its longest suffix that is a term."""
+    """A baseline: a term's parent is its longest suffix that is a term."""
     known = set(terms)
     found = (
         (term, next((term[k:] for k in range(1, len(term)) if term[k:] in known), None)) for term in terms
     )
-    return Taxonomy.of_edges([Edge(term, parent) for term, parent in found if parent], terms)
+    return w2h.Taxonomy.of_edges([Edge(term, parent) for term, parent in found if parent], terms)
 
 
-def fitted_weights(model, golds):
-    """One feature depends on the weights, so copy the result and run this again until it settles."""
-    tables, labels = [], []
-    for gold in golds:
-        parents = Parents(model.stored, gold.terms, model.stored.scorer("combined"))
-        child, parent, features = parents.features(np.arange(len(gold.terms)))
-        true = {(comparable(edge.hyponym), comparable(edge.hypernym)) for edge in gold.edges}
-        tables.append(np.stack([features[name] for name in WEIGHTS], axis=1))
-        labels += [(parents.names[a], parents.names[b]) in true for a, b in zip(child, parent, strict=True)]
-    found = LogisticRegression(fit_intercept=False, max_iter=1000).fit(np.vstack(tables), labels)
-    return dict(zip(WEIGHTS, found.coef_[0].round(2).tolist(), strict=True))
-
-
-def rows(model, golds):
-    for name, gold in golds.items():
-        for method, found in [("strings", by_suffix(gold.terms)), ("w2h", model.taxonomy(gold.terms))]:
-            figures = found.compare(gold)
-            yield (
-                name,
-                method,
-                *(" / ".join(f"{value:.3f}" for value in row.values()) for row in figures.values()),
+def by_vote(vectors, links, leaves):
+    """A baseline: the ten nearest labels vote for their parents, and for themselves if they have children."""
+    graph, out, right = nx.DiGraph(links), set(leaves.tolist()), 0
+    rest = graph.subgraph(set(graph) - out)
+    others = np.array(list(rest))
+    for leaf in leaves.tolist():
+        cosines, votes = vectors[others] @ vectors[leaf], np.zeros(len(vectors))
+        for at in np.argsort(-cosines)[:10]:
+            votes[[*rest.successors(others[at]), *[others[at]] * bool(rest.in_degree(others[at]))]] += (
+                cosines[at]
             )
+        right += graph.has_edge(leaf, votes.argmax())
+    return right / len(leaves)
 
 
-def scale(model, work):
+def extending(model, gold, encoder):
+    """The first proposal and the top five, without and with the encoder; and the vote."""
+    concepts, links, found = list(gold.concepts.values()), links_of(gold), []
+    for used in [None, encoder] if encoder else [None]:
+        scene = Scene(model.stored, concepts, None, used)
+        found += np.mean([check(scene, links, seed)[1:] for seed in range(DRAWS)], axis=0).tolist()
+    if encoder:
+        vectors = unit(encoder([concept.label for concept in concepts]))
+        found.append(
+            np.mean([by_vote(vectors, links, held_out(scene, links, seed)) for seed in range(DRAWS)])
+        )
+    return found
+
+
+def building(model, gold):
+    loose, default, graph = (
+        model.taxonomy(gold.terms, min_score=FOR_F1),
+        model.taxonomy(gold.terms),
+        gold.graph,
+    )
+    f1 = [found.compare(gold)["edges"]["f1"] for found in (by_suffix(gold.terms), loose, default)]
+    true = np.mean([nx.has_path(graph, edge.hyponym, edge.hypernym) for edge in default.edges])
+    return [*f1, true, len({edge.hyponym for edge in default.edges}) / len(gold.terms)]
+
+
+def with_mean(header, sets, figures):
+    rows = {name: figures(*both) for name, both in sets.items()}
+    rows["mean"] = np.mean(list(rows.values()), axis=0)
+    table(
+        ["gold", *header[: len(rows["mean"])]],
+        ([name, *(f"{v:.2f}" if name != "mean" else f"{v:.3f}" for v in row)] for name, row in rows.items()),
+    )
+
+
+def scale(model):
     nouns = [
-        word
-        for word, usable in zip(model.words, model.lexicon.offered, strict=True)
-        if usable and word in wn.senses
+        word for word in model.words if word in wn.senses and model.lexicon.offered[model.lexicon.index[word]]
     ]
-    for size in (2000, 20_000):
-        (work / "terms.txt").write_text("\n".join(["term", *nouns[:size]]))
-        yield size, *measured(*W2H, "taxonomy", work / "terms.txt", "--model", model.path, "--format", "tsv")
+    synsets = list({wn.words[s][0].lower(): s for s in sorted(wn.parents) if not wn.classes[s]}.values())[
+        :31_000
+    ]
+    labels, links = [concept(s).label for s in synsets], links_among(synsets)
+    new = set(random.Random(0).sample(sorted({a for a, _ in links} - {b for _, b in links}), 1000))
+    with tempfile.TemporaryDirectory() as folder:
+        terms, old = Path(folder, "terms.txt"), Path(folder, "old.ttl")
+        w2h.read_taxonomy([(labels[a], labels[b]) for a, b in links if a not in new]).save(old)
+        runs = {f"building with {size:,} terms": (nouns[:size], []) for size in (2000, 20_000)}
+        runs["1,000 terms among 30,000 concepts"] = [labels[at] for at in new], ["--extend", old]
+        for name, (words, more) in runs.items():
+            terms.write_text("\n".join(["term", *words]))
+            yield name, *measured(*W2H, "taxonomy", terms, "--model", model.path, "--format", "tsv", *more)
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("work", type=Path)
-    parser.add_argument("corpus", type=Path, nargs="+")
-    for flag in ("--fit", "--test", "--scale"):
-        parser.add_argument(flag, action="store_true")
+    for name in ("full", "medical", "arxiv"):
+        parser.add_argument(f"--{name}", type=w2h.load)
+    parser.add_argument("--test", type=Path)
+    parser.add_argument("--encoder", type=load_encoder)
+    parser.add_argument("--only", nargs="+", default=["extending", "vocabularies", "building", "scale"])
     args = parser.parse_args()
-    golds = {word: subtree(word) for word in SUBTREES}
-    tests = {name: read_taxonomy(Path(os.environ["W2H_DATA"], name)) for name in TESTS}
-    terms = [term for gold in (golds | tests).values() for term in gold.terms]
-    model = model_at(args.work / "model", corpus_at(args.work / "corpus", args.corpus, terms=terms), fit=True)
-    if args.fit:
-        print(fitted_weights(model, golds.values()))
-    header = ["gold", "method", "edges: P / R / F1", "edges with no suffix", "ancestors"]
-    table(header, rows(model, golds | (tests if args.test else {})))
-    if args.scale:
-        table(["terms", "seconds", "MB"], scale(model, args.work))
+    remembered = cache(lambda texts: args.encoder(list(texts)))
+    encoder = args.encoder and (lambda texts: remembered(tuple(texts)))
+
+    def read(name):
+        found = w2h.read_taxonomy(next(args.test.rglob(name)), ordered=True)
+        return branch(found, "Home & Garden") if "google" in name else found
+
+    if args.test:
+        sets = {name: (getattr(args, corpus), read(name)) for corpus, names in GOLD.items() for name in names}
+    else:
+        sets = {
+            w: (args.medical if w in ("disease", "medical procedure") else args.full, subtree(w))
+            for w in DEVELOPMENT
+        }
+    header = ["first", "top five", "first, with the encoder", "top five", "vote"]
+    if "extending" in args.only:
+        with_mean(header, sets, lambda model, gold: extending(model, gold, encoder))
+    if "vocabularies" in args.only and args.test:
+        whole = {name: (getattr(args, corpus), read(name)) for name, corpus in VOCABULARIES.items()}
+        with_mean(header, whole, lambda model, gold: extending(model, gold, encoder))
+    if "building" in args.only:
+        with_mean(
+            ["F1 of suffixes", f"F1 at {FOR_F1}", "F1 at the default", "true edges", "terms placed"],
+            sets,
+            building,
+        )
+    if "scale" in args.only:
+        table(["job", "seconds", "MB"], scale(args.full))
 
 
 if __name__ == "__main__":

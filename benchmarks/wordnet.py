@@ -11,13 +11,15 @@ def _records(name):
     return [line.split() for line in (FOLDER / name).read_text().splitlines() if not line.startswith(" ")]
 
 
-words, parents, classes, parts = {}, {}, {}, {}  # by synset; a name has classes in place of parents
+# By synset. A name has classes in place of parents.
+words, parents, classes, parts, glosses = {}, {}, {}, {}, {}
 for _fields in _records("data.noun"):
     _synset, _end = _fields[0], 4 + 2 * int(_fields[3], 16)
     words[_synset] = [word.replace("_", " ") for word in _fields[4:_end:2]]
     _pointers = [_fields[_end + 1 + 4 * k : _end + 3 + 4 * k] for k in range(int(_fields[_end]))]
     parents[_synset] = [target for symbol, target in _pointers if symbol == "@"]
     classes[_synset] = [target for symbol, target in _pointers if symbol == "@i"]
+    glosses[_synset] = " ".join(_fields[_fields.index("|") + 1 :]).partition('; "')[0]
     parts[_synset] = [target for symbol, target in _pointers if symbol in ("%p", "%s", "%m")]
 
 children, wholes = defaultdict(list), defaultdict(list)

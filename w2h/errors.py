@@ -71,7 +71,7 @@ def require(module: str, purpose: str, extra: str) -> ModuleType:
     try:
         return import_module(module)
     except ImportError as error:
-        package = module.partition(".")[0]
+        package = module.partition(".")[0].replace("_", "-")
         raise MissingExtraError(
             f"{purpose} needs {package}; run: pip install {package} (the extra w2h[{extra}])"
         ) from error

@@ -18,7 +18,7 @@ RARE = 20  # a word seen less often is marked as rare
 ABSTRACT_COUNT = 300  # the paper ranks abstractness over words seen more often than this
 TERMS = 200  # proposed
 GROWN = 100  # terms in a taxonomy that is grown from its root
-MIN_SCORE = 0.15  # of a taxonomy's edge
+MIN_SCORE = 0.5  # of a taxonomy's edge
 
 
 @dataclass(frozen=True)

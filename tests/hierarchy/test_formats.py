@@ -53,7 +53,11 @@ def hierarchies(draw):
     labels = st.sampled_from(AWKWARD) | st.text(
         st.characters(codec="utf-8", exclude_categories=["C"]), max_size=6
     )
-    terms = draw(st.lists(labels.map(tidy).filter(bool), min_size=4, max_size=12, unique=True))
+    terms = draw(
+        st.lists(
+            labels.map(tidy).filter(lambda label: label.strip("-–—")), min_size=4, max_size=12, unique=True
+        )
+    )
     parents = [
         draw(st.sets(st.sampled_from(terms[:k]), min_size=1, max_size=2)) for k in range(1, len(terms))
     ]
@@ -122,6 +126,30 @@ def test_what_a_format_holds_is_kept_and_the_rest_is_named(name, form, caplog):
         ("a.csv", "path,owner\nanimal > bird > owl,x\nanimal > dog > poodle,y\nanimal > dog > pug,y\n"),
         ("a.txt", "# version 2\nanimal>bird>owl\nanimal>dog>poodle\nanimal>dog>pug\n"),
         ("a.txt", "1 - animal\n2 - animal > bird > owl\n3 - animal > dog > poodle\n7 - animal > dog > pug\n"),
+        (
+            "a.csv",
+            "Category,Parent Category\nanimal,\nbird,animal\ndog,animal\nowl,bird\npoodle,dog\npug,dog\n",
+        ),
+        ("a.csv", "Parent tag,Tag\nanimal,bird\nanimal,dog\nbird,owl\ndog,poodle\ndog,pug\n"),
+        ("a.csv", "Name,Children\nanimal,bird\nanimal,dog\nbird,owl\nowl,\ndog,poodle\ndog,pug\n"),
+        (
+            "a.csv",
+            "Term,BT,NT,RT\nbird,animal,owl,x\ndog,animal,pug|poodle,\nowl,bird,,\npoodle,dog,,\npug,dog,,\n",
+        ),
+        ("a.csv", "source,target\nbird,animal\ndog,animal\nowl,bird\npoodle,dog\npug,dog\n"),
+        (
+            "a.csv",
+            "id,name,parent_id\n1,animal,\n2,bird,1.0\n3,dog,1.0\n4,owl,2.0\n5,poodle,3.0\n6,pug,3.0\n",
+        ),
+        (
+            "a.csv",
+            "id,name,parent_id,parent_name\n2,bird,1,animal\n3,dog,1,\n4,owl,2,\n5,poodle,3,\n6,pug,3,\n",
+        ),
+        ("a.csv", "L1,L2,L3\nanimal,-,-\nanimal,bird,owl\nanimal,dog,-\nanimal,dog,poodle\nanimal,dog,pug\n"),
+        ("a.csv", "Path\nanimal/bird/owl\nanimal/dog/poodle\nanimal/dog/pug\n"),
+        ("a.txt", "animal -> bird -> owl\nanimal -> dog -> poodle\nanimal -> dog -> pug\n"),
+        ("a.txt", "1. animal\n  1.1 bird\n    1.1.1 owl\n  1.2 dog\n    1.2.1 poodle\n    1.2.2 pug\n"),
+        ("a.md", "# animal\nThese are ours.\n\n## bird\n- owl\n## dog\n* poodle\n* pug\n"),
         ("a.txt", "animal\n\tbird\n\t\towl\n\n\tdog\n\t\tpoodle\n\t\tpug\n"),
         ("a.md", "# Animals\n- animal\n  - bird\n    - owl\n  - dog\n    - poodle\n    - pug\n"),
     ],
@@ -151,15 +179,46 @@ def test_each_layout_gives_the_same_hierarchy_and_only_gains_lines(name, text):
         ("a.csv", "id,name,parent_id\n1,cat,\n1,dog,\n", "line 3: the ID 1"),
         ("a.txt", "animal\n    cat  (0.52)\n", "a drawing"),
         ("a.dot", 'digraph taxonomy {\n  "a" -> "b";\n}\n', "a drawing"),
+        ("a.csv", "term,count\ndog,5\n", "names no hierarchy"),
+        ("a.csv", "Term,NT\nanimal,dog|cat\n", "line 2: children in a list"),
+        ("a.txt", "dog\n  BT animal\n", "a thesaurus"),
         ("a.json", '{"graph": []}', "not the JSON"),
         ("a.obo", "[Term]\nname: no id\n", "not valid OBO"),
-        ("a.owl", "Prefix(:=<http://a/>)", "not valid RDF/XML|no SKOS concept"),
+        ("a.owl", "Prefix(:=<http://a/>)", "a syntax that is not RDF"),
         ("a.xlsx", "PK\x03\x04 cut off", "not a readable workbook"),
     ],
 )
 def test_what_cannot_be_told_is_refused(name, text, reason):
     with pytest.raises(w2h.InputError, match=reason):
         w2h.read_taxonomy(write(name, text))
+
+
+def test_several_parents_in_a_row_and_a_list_with_none():
+    for text in ("term,parent\ndog,animal|pet\n", "Term,Parent 1,Parent 2\ndog,animal,pet\n"):
+        found = w2h.read_taxonomy(write("a.csv", text))
+        assert links(found) == {("dog", "animal"), ("dog", "pet")}
+        found.edges = found.edges[1:]
+        found.save("b.csv", force=True)
+        assert links(w2h.read_taxonomy("b.csv")) == {("dog", "pet")}
+    assert w2h.read_taxonomy(write("a.txt", "animal\nguide dog\nbird\n")).terms == [
+        "animal",
+        "guide dog",
+        "bird",
+    ]
+
+
+@pytest.mark.parametrize(("header", "merged"), [(["Level 1", "Level 2"], False), (["Parent", "Child"], True)])
+def test_a_cell_that_serves_several_rows_outlives_the_first_of_them(header, merged):
+    book = openpyxl.Workbook()
+    for row in [header, ("plant", "tree"), ("animal", "dog"), (None, "bird")]:
+        book.active.append(row)
+    if merged:
+        book.active.merge_cells("A3:A4")
+    book.save("a.xlsx")
+    found = w2h.read_taxonomy("a.xlsx")
+    found.edges = [edge for edge in found.edges if edge.hyponym != "dog"]
+    found.save("b.xlsx")
+    assert links(w2h.read_taxonomy("b.xlsx")) == {("tree", "plant"), ("bird", "animal")}
 
 
 def test_one_label_with_other_children_is_another_concept():
@@ -287,9 +346,9 @@ def test_languages_qualifiers_and_relative_iris(model):
 
 
 def test_a_table_of_w2hs_keeps_its_unplaced_terms_for_the_next_run(model):
-    run("taxonomy", write("a.txt", "dog\nsled dog\nsea urchin\n"), "--model", model.path, "--out", "1.tsv")
-    run("taxonomy", write("b.txt", "urchin\n"), "--extend", "1.tsv", "--model", model.path, "--out", "2.tsv")
-    assert links(w2h.read_taxonomy("2.tsv")) == {("sled dog", "dog"), ("sea urchin", "urchin")}
+    run("taxonomy", write("a.txt", "dog\nsled dog\nsnow qzxjv\n"), "--model", model.path, "--out", "1.tsv")
+    run("taxonomy", write("b.txt", "qzxjv\n"), "--extend", "1.tsv", "--model", model.path, "--out", "2.tsv")
+    assert links(w2h.read_taxonomy("2.tsv")) == {("sled dog", "dog"), ("snow qzxjv", "qzxjv")}
     mine = write("mine.csv", "child,parent\nsled dog,dog\n")
     said = run(
         "taxonomy",

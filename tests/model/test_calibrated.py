@@ -56,8 +56,8 @@ def test_a_fitted_ranker_gives_the_chances_behind_its_labels():
     rng = np.random.default_rng(0)
     features = {"a": 40 + 10 * rng.normal(size=40_000), "b": rng.random(40_000)}
     chances = sigmoid((features["a"] - 45) / 10 + 2 * features["b"])
-    ranker = fit_ranker(features, rng.random(40_000) < chances, np.ones(40_000), (8,), 1000, 0, 0)
-    assert np.abs(sigmoid(ranker.log_odds(features)) - chances).mean() < 0.03
+    ranker = fit_ranker(features, (rng.random(40_000) < chances)[:, None], np.ones(40_000), (8,), 1000, 0, 0)
+    assert np.abs(sigmoid(ranker.log_odds(features)[:, 0]) - chances).mean() < 0.03
 
 
 def test_the_shipped_ranker_has_every_feature_and_no_other(model):

@@ -23,6 +23,7 @@ if TYPE_CHECKING:
 
     from w2h.evaluate import Evaluation
     from w2h.hierarchy.taxonomy import Taxonomy
+    from w2h.taxonomy.checking import Check
 
 Datasets = StrPath | Iterable[StrPath]
 
@@ -108,11 +109,23 @@ class Model:
         min_score: float | None = None,
         size: int | None = None,
         scorer: str | None = None,
+        encoder: Any = None,
     ) -> "Taxonomy":
-        """A hierarchy over terms (a file or an iterable), or grown from the vocabulary under `root`."""
-        from w2h.taxonomy.building import build_taxonomy
+        """A hierarchy over terms (a file or an iterable), or grown from the vocabulary under `root`.
 
-        return build_taxonomy(self.stored, terms, root, extend, reject, min_score, size, scorer)
+        `encoder` is a sentence encoder's name or folder, or any function from a list of strings to vectors.
+        """
+        from w2h.taxonomy.building import Options, build_taxonomy
+
+        return build_taxonomy(
+            self.stored, terms, root, extend, reject, Options(min_score, size, scorer, encoder)
+        )
+
+    def check(self, hierarchy: Any, *, scorer: str | None = None, encoder: Any = None) -> "Check":
+        """How often leaves that are taken out of a hierarchy come back to their place."""
+        from w2h.taxonomy.building import Options, check_taxonomy
+
+        return check_taxonomy(self.stored, hierarchy, Options(scorer=scorer, encoder=encoder))
 
     def export(
         self, out: StrPath, format: str | None = None, force: bool = False, cosine: bool = False

@@ -236,12 +236,16 @@ def taxonomy(
     id_prefix: Annotated[str | None, Option(help="How new IDs start.  [default: as the file's do]")] = None,
     reject: Annotated[Path | None, Option(help="A file of edges to keep out.")] = None,
     min_score: Annotated[
-        float | None, Option(help=f"Higher gives fewer and surer edges.  [default: {settings.MIN_SCORE}]")
+        float | None, Option(help=f"The least chance that an edge is true.  [default: {settings.MIN_SCORE}]")
     ] = None,
     size: Annotated[
         int | None, Option(help=f"Terms to grow under --root.  [default: {settings.GROWN}]")
     ] = None,
     scorer: Scorer = None,
+    encoder: Annotated[
+        str | None, Option(help="A sentence encoder's name or folder, to use besides.")
+    ] = None,
+    check: Annotated[bool, Option("--check", help="Say how well --extend's own leaves are placed.")] = False,
     sentences: Annotated[bool, Option("--sentences", help="Quote the corpus in JSON and RDF.")] = False,
     corpus: Quoted = None,
     out: OutFile = None,
@@ -252,6 +256,14 @@ def taxonomy(
     from w2h.files.outputs import new_file
     from w2h.hierarchy.writing import as_string, target_for, written
 
+    if check:
+        if not extend or terms or root or out:
+            raise w2h.SettingsError("--check takes --extend, and neither terms, --root nor --out")
+        leaves, first, five = w2h.load(model).check(extend, scorer=scorer, encoder=encoder)
+        emit(
+            f"Of {leaves:,} leaves taken out of {extend}, the first proposal was the parent for {first:.0%},"
+        )
+        return emit(f"and the top five held it for {five:.0%}.")
     converting = extend and not (terms or root or reject or gold or type_of(model))  # which needs no model
     with (
         console.shown_notices(),
@@ -263,7 +275,12 @@ def taxonomy(
         target, found = target_for(form, out, old.source if old else None), old
         if opened and (terms or root or reject or not old or old.unplaced):
             wanted = terms or (truth.terms if truth and not (root or extend) else None)
-            options: dict[str, Any] = {"min_score": min_score, "size": size, "scorer": scorer}
+            options: dict[str, Any] = {
+                "min_score": min_score,
+                "size": size,
+                "scorer": scorer,
+                "encoder": encoder,
+            }
             found = opened.taxonomy(wanted, root=root, extend=old, reject=reject or (), **options)
         assert found
         if file:

@@ -86,6 +86,14 @@ def _put(tab: Any, number: int, row: Cells, old: Row = ()) -> None:
                     cell.quotePrefix = True
 
 
+def _unmerge(tab: Any) -> None:
+    """A cell that is merged down a column counts in each of its rows."""
+    for area in [area for area in tab.merged_cells.ranges if area.max_row > area.min_row]:
+        tab.unmerge_cells(area.coord)
+        for number in range(area.min_row, area.max_row):
+            tab.cell(number + 1, area.min_col).value = tab.cell(number, area.min_col).value
+
+
 def _saved(book: Any) -> bytes:
     book.save(out := io.BytesIO())
     return out.getvalue()
@@ -173,6 +181,8 @@ class Sheet:
         """No row moves, so that the formulas that name it still do."""
         book, last = _opened(self.path, data, rich_text=True), self.numbers[-1]
         tab = book[name]
+        if any(at for at in changed):  # which a merged cell would not allow
+            _unmerge(tab)
         for at, row in changed.items():
             _put(tab, self.numbers[at], row or [""] * len(self.rows[at]), self.rows[at])
         for number, row in enumerate(added, last + 1):
@@ -189,10 +199,9 @@ def _shown(cell: Any) -> str:
 
 
 def workbook_sheets(path: StrPath, data: bytes) -> Iterator[Sheet]:
-    for tab in _opened(path, data, read_only=True, data_only=True).worksheets:
-        tab.reset_dimensions()
-        with warnings.catch_warnings(action="ignore"):
-            sheet = Sheet.of_rows(str(path), tab.iter_rows(values_only=True))
+    for tab in _opened(path, data, data_only=True).worksheets:
+        _unmerge(tab)
+        sheet = Sheet.of_rows(str(path), tab.iter_rows(values_only=True))
         sheet.workbook = data, tab.title
         if sheet.rows:
             yield sheet

@@ -10,7 +10,7 @@ from statistics import mode
 import numpy as np
 
 from w2h.errors import InputError
-from w2h.files.sheets import Row, Sheet, cleaned, delimiter_of, filled, read_sheet
+from w2h.files.sheets import Row, Sheet, delimiter_of, filled, read_sheet
 from w2h.files.text import StrPath
 
 TOP_ROWS = 30  # rows in which a header is looked for
@@ -24,7 +24,8 @@ _COLUMNS = {
     "relation": "relation rel",
     "fold": "fold split",
     "pos": "pos",
-    "term": "term terms word words concept concepts phrase keyword keywords",
+    "definition": "definition description gloss",
+    "term": "term terms word words concept concepts phrase keyword keywords name",
 }
 _ROLES = {name: role for role, names in _COLUMNS.items() for name in names.split()}
 _TRUTH = {"true": 1.0, "yes": 1.0, "y": 1.0, "t": 1.0, "false": 0.0, "no": 0.0, "n": 0.0, "f": 0.0}
@@ -255,8 +256,8 @@ def distinct(terms: Iterable[str]) -> list[str]:
     return list(dict.fromkeys(filter(None, map(str.strip, terms))))
 
 
-def terms_in(sheet: Sheet) -> list[str]:
-    """The distinct terms of a list, or of a table's `term` column, in order."""
+def terms_in(sheet: Sheet) -> dict[str, str]:
+    """The distinct terms of a list, or of a table's `term` column, in order, each with any definition."""
     if sheet.file and (sheet.mark == " " or _is_lone_header(sheet.file.text.lstrip().partition("\n")[0])):
         sheet = Sheet.of_text(sheet.file, "\t")
     source, numbers, rows = sheet.path, sheet.numbers, sheet.rows
@@ -285,8 +286,9 @@ def terms_in(sheet: Sheet) -> list[str]:
                 f"{source}, line {line}: several columns; head the right one `term`, or keep just one"
             )
         roles = {"term": min(wordy, default=0)}
-    cells = (cleaned(row[roles["term"]]) for row in rows if roles["term"] < len(row))
-    terms = distinct(cell for cell in cells if not cell.startswith("# "))
+    definitions = sheet.column(roles["definition"], rows) if "definition" in roles else [""] * len(rows)
+    cells = zip(sheet.column(roles["term"], rows), definitions, strict=True)
+    terms = {term: definition for term, definition in cells if term and not term.startswith("# ")}
     if not terms:
         raise InputError(f"{source}: no terms found; put one on each line")
     return terms

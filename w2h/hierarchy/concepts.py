@@ -73,7 +73,7 @@ class Changes(NamedTuple):
 class Target(NamedTuple):
     form: str
     container: str = ""  # csv, tsv or xlsx; or ttl, nt or rdf
-    escape: bool = True  # cells that look like formulas
+    escape: bool = True  # it is a file, whose cells a spreadsheet must not run
 
 
 class Document:

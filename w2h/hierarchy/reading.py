@@ -2,7 +2,7 @@
 
 import gc
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from os import PathLike
 from pathlib import Path
@@ -10,7 +10,7 @@ from typing import Any
 
 from w2h.errors import InputError
 from w2h.files.outputs import format_of
-from w2h.files.sheets import WORKBOOK, Sheet, workbook_sheets
+from w2h.files.sheets import WORKBOOK, Sheet, delimiter_of, workbook_sheets
 from w2h.files.tables import distinct, terms_in
 from w2h.files.text import StrPath
 from w2h.files.typed import TypedFile, read_whole
@@ -33,7 +33,7 @@ _STARTS = {
     "rdf": r"<\?xml|<!DOCTYPE|<!--|<(\w+:)?RDF\s",
     "ttl": r"@prefix\s|@base\s|PREFIX \S*:|BASE <",
     "nt": r"<\w+:\S+> +<\w+:\S+> ",
-    "obo": r"format-version:|\[Term\]\s",
+    "obo": r"format-version:|\[Term\]\s+\w+:",
     "json": r'\{\s*"',
 }
 
@@ -55,6 +55,11 @@ def _text_document(file: TypedFile, language: str) -> Document | None:
     ending, start = format_of(Path(file.path)), re.sub(r"\A(\s*[#!].*\n)*\s*", "", file.text[:20_000])
     form = next((form for form, opening in _STARTS.items() if re.match(opening, start)), None)
     form = "ttl" if form == "nt" and ending == ".ttl" else form or RDF_ENDINGS.get(ending, ending[1:])
+    if (
+        re.search(r"<Ontology\s|^Prefix\(|^Ontology[(:]", start[:2000], re.MULTILINE)
+        and "<rdf:RDF" not in start
+    ):
+        raise InputError(f"{file.path}: OWL in a syntax that is not RDF; save it as RDF/XML or Turtle")
     if form in RDF_ENDINGS.values():
         from w2h.hierarchy.formats.rdf import Rdf
 
@@ -74,7 +79,8 @@ def _opened(path: StrPath, language: str, encoding: str | None) -> Document | Sh
     elif found := _text_document(file := TypedFile.decoded(path, data, encoding), language):
         return found
     else:
-        sheets = [Sheet.of_text(file)]
+        mark = delimiter_of(file.text) or {".csv": ",", ".tsv": "\t"}.get(format_of(Path(path)))
+        sheets = [Sheet.of_text(file, mark)]
     plain = []
     for sheet in sheets:
         if found := headed_layout(sheet):
@@ -132,11 +138,12 @@ def read_concepts(
 ) -> list[Concept]:
     """The distinct terms of a list, or the concepts of a hierarchy that are in use."""
     if not isinstance(source, str | PathLike):
-        return [Concept(term) for term in distinct(map(tidy, source))]
+        meanings = source if isinstance(source, Mapping) else {}
+        return [Concept(tidy(term), definition=tidy(meanings.get(term, ""))) for term in source if tidy(term)]
     found = _opened(source, language, encoding)
     if isinstance(found, Sheet):
         try:
-            return [Concept(term) for term in distinct(map(tidy, terms_in(found)))]
+            return [Concept(tidy(term), definition=tidy(text)) for term, text in terms_in(found).items()]
         except InputError:
             if found.mark not in ("\t", "") or len(found.rows) < 2:  # a comma may be part of a term
                 raise

@@ -49,7 +49,7 @@ class Taxonomy:
 
     concepts: dict[str, Concept]
     edges: list[Edge]
-    guesses: dict[str, tuple[str, float]] = field(default_factory=dict)  # unplaced terms' best parents
+    candidates: dict[str, dict[str, float]] = field(default_factory=dict)  # of the terms that got no parent
     source: Document | None = None  # the file that it extends
 
     @classmethod
@@ -65,7 +65,7 @@ class Taxonomy:
         return cls(dict(zip(names.values(), document.concepts.values(), strict=True)), edges, source=document)
 
     def copy(self) -> "Taxonomy":
-        return replace(self, concepts=dict(self.concepts), edges=list(self.edges), guesses={})
+        return replace(self, concepts=dict(self.concepts), edges=list(self.edges), candidates={})
 
     @property
     def terms(self) -> list[str]:
@@ -76,6 +76,15 @@ class Taxonomy:
         """By term, if it was read from a file that has IDs."""
         concepts = self.concepts if self.source and IDS in self.source.holds else {}
         return {term: concept.id for term, concept in concepts.items() if concept.id is not None}
+
+    @property
+    def guesses(self) -> dict[str, tuple[str, float]]:
+        """Each unplaced term's best candidate."""
+        return {
+            term: next(iter(self.candidates[term].items()))
+            for term in self.unplaced
+            if term in self.candidates
+        }
 
     @property
     def is_draft(self) -> bool:

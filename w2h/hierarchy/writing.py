@@ -73,9 +73,8 @@ def target_for(form: str | None, out: Path | None, source: Document | None) -> T
         if container == "xlsx" and not out:
             raise SettingsError("a workbook is no text; name a file for it with --out")
         return Target(chosen, container, escape=bool(out))
-    return Target(
-        chosen, (inherited if out else "") or RDF_ENDINGS.get(ending, "ttl") if chosen in _RDF else ""
-    )
+    syntax = (inherited if out else "") or RDF_ENDINGS.get(ending, "ttl")
+    return Target(chosen, syntax if chosen in _RDF else "", escape=bool(out))
 
 
 def _blank(target: Target) -> Document:
@@ -136,7 +135,7 @@ def _note_losses(
     taxonomy: "Taxonomy", target: Target, document: Document | None, changes: Changes | None
 ) -> None:
     source, concepts = taxonomy.source, taxonomy.concepts.values()
-    if not source or target.form in ("tree", "dot"):
+    if not source or (target.form in ("tree", "dot") and not target.escape):
         return
     lost = []
     if document is not source:
@@ -147,7 +146,10 @@ def _note_losses(
             DEPRECATION: any(concept.deprecated for concept in concepts),
         }
         lost = [
-            part for part in has if has[part] and part not in (document.holds if document else EVERYTHING)
+            part
+            for part in has
+            if has[part]
+            and part not in (document.holds if document else EVERYTHING * (target.form == "json"))
         ]
         lost += [source.more] * bool(source.more)
     elif target.container != source.container or (target.form in _RDF and changes and changes.removed):

@@ -132,7 +132,7 @@ class Calibrated:
         ranker, odds = shipped("calibrated"), np.empty(len(places), np.float32)
         for at in blocks(len(places), _BLOCK):
             features = self.features(terms.at(places[at]), upper[at])
-            odds[at] = _allowed_by_the_corpus(ranker.log_odds(features), features)
+            odds[at] = _allowed_by_the_corpus(ranker.log_odds(features)[:, 0], features)
         return np.where((terms.rows[places] == upper) & ~terms.unseen[places], -np.inf, odds)
 
     @cached_property

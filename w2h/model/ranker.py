@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from w2h.files.folders import DATA
+from w2h.matrices import blocks
 from w2h.model.network import Network
 
 
@@ -16,8 +17,14 @@ class Ranker(NamedTuple):
     names: list[str]
     network: Network
 
+    def table(self, features: Mapping[str, np.ndarray], at: slice = slice(None)) -> np.ndarray:
+        return np.stack([features[name][at] for name in self.names], dtype=np.float32).T
+
     def log_odds(self, features: Mapping[str, np.ndarray]) -> np.ndarray:
-        return self.network(np.stack([features[name] for name in self.names], dtype=np.float32).T)[:, 0]
+        """A column for each label that it was fitted on."""
+        return np.vstack(
+            [self.network(self.table(features, at)) for at in blocks(len(features[self.names[0]]), 4096)]
+        )
 
     def save(self, path: Path, about: str) -> None:
         layers = [[[float(f"{x:.5g}") for x in row] for row in layer] for layer in self.network.layers]

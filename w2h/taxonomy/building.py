@@ -1,44 +1,37 @@
-"""Building a taxonomy: each new term takes its best parent that closes no cycle, surest edges first.
-
-A new term gets one parent, so no new edge is redundant.
-"""
+"""Building or extending a taxonomy: which terms are new, where they go, and why."""
 
 from dataclasses import replace
 from itertools import count, product
-from typing import Any
+from typing import Any, NamedTuple
 
-import networkx as nx
 import numpy as np
 
 from w2h.errors import InputError, SettingsError, check_range
-from w2h.hierarchy.concepts import Concept, Edge, Link, unqualified
+from w2h.hierarchy.concepts import Concept, Edge, Link
 from w2h.hierarchy.reading import read_concepts
 from w2h.hierarchy.taxonomy import Taxonomy, read_taxonomy
 from w2h.machine import notices
-from w2h.model.search import hyponyms
 from w2h.model.stored import StoredModel
 from w2h.settings import GROWN, MIN_SCORE
+from w2h.taxonomy.checking import TOP, Check, check, links_of
+from w2h.taxonomy.choosing import Chooser
+from w2h.taxonomy.encoder import load_encoder
+from w2h.taxonomy.growing import grown
 from w2h.taxonomy.matching import Index
-from w2h.taxonomy.parents import Parents
+from w2h.taxonomy.ranking import Ranking, rank
+from w2h.taxonomy.scene import Scene
 
 MAX_TERMS = 200_000
-_ALTERNATIVES = 2
-_HINT = 0.01  # the least score of a guess at an unplaced term's parent
-_MEMBER = 0.5  # a term grown under a root has at least this share of the best one's score
+_HINT = 0.05  # the least score of a guess at an unplaced term's parent
+_VOTED = 1.5  # votes that are worth naming as a reason
+_CLOSE = 0.3  # a parent's chance, over that of the one chosen, that makes it a rival
 
 
-def _grown(model: StoredModel, root: str, size: int, scorer: str | None) -> list[str]:
-    found, scaled = hyponyms(model, root, size, scorer), model.scorer(scorer).gives_odds
-    return [word for word, score in found if score >= _MEMBER * found[0].score or not scaled]
-
-
-def _explain(model: StoredModel, edge: Edge, pair: Link, spelling: str | None) -> None:
-    lexicon, reasons = model.lexicon, [f"its spelling has {pair[1]!r} as the head"] if spelling else []
-    if all(term in lexicon for term in pair) and (times := lexicon.mentions_of(*pair).total()):
-        edge.sentences = model.sentences.of(*pair)
-        reasons.append(f"patterns in the corpus state it {'once' if times == 1 else f'{times:,} times'}")
-    heads = [f"scored through its head word {head!r}" for head in lexicon.heads(pair[:1]).values()]
-    edge.reasons = reasons or heads or ["the model's score alone"]
+class Options(NamedTuple):
+    min_score: float | None = None
+    size: int | None = None
+    scorer: str | None = None
+    encoder: Any = None
 
 
 def _check_size(terms: int) -> None:
@@ -69,80 +62,118 @@ def _rejected(reject: Any, language: str, index: Index) -> set[Link]:
     return {link for edge in edges for link in product(index.find(edge.hyponym), index.find(edge.hypernym))}
 
 
+def _scene(model: StoredModel, taxonomy: Taxonomy, options: Options) -> Scene:
+    _check_size(len(taxonomy.concepts))
+    encoder = None if options.encoder is None else load_encoder(options.encoder)
+    return Scene(model, list(taxonomy.concepts.values()), options.scorer, encoder)
+
+
+def _reasons(scene: Scene, ranking: Ranking, at: int, edge: Edge) -> None:
+    lexicon, grounds = scene.model.lexicon, {name: values[at] for name, values in ranking.grounds.items()}
+    ends = ranking.child[at], ranking.parent[at]
+    pair, reasons = [scene.names[end] for end in ends], []
+    reasons += [f"its spelling has {pair[1]!r} as the head"] * bool(grounds["ends it"])
+    reasons += [f"its definition names {pair[1]!r}"] * bool(grounds["defines it"])
+    reasons += [f"a synonym of it has {pair[1]!r} as the head"] * bool(
+        grounds["ends a synonym"] and not reasons
+    )
+    if grounds["mentions"] and (times := lexicon.mentions_of(*pair).total()):
+        edge.sentences = scene.model.sentences.of(*pair)
+        reasons.append(f"patterns in the corpus state it {'once' if times == 1 else f'{times:,} times'}")
+    reasons += ["terms like it are there"] * bool(grounds["votes by all"] > _VOTED)
+    edge.reasons = reasons or ["the model's score alone" if scene.seen[ends[0]] else "the words in it"]
+
+
+def _record(
+    taxonomy: Taxonomy, scene: Scene, ranking: Ranking, allowed: np.ndarray, chooser: Chooser
+) -> None:
+    """Add the chosen edges with their reasons, and the guesses for the other terms."""
+    terms, labels, places = taxonomy.terms, scene.wording.labels, np.flatnonzero(allowed)
+    scores, parents = ranking.true.round(4).tolist(), ranking.parent.tolist()
+    for some in np.split(places, np.flatnonzero(np.diff(ranking.child[places])) + 1) if len(places) else ():
+        child = int(ranking.child[some[0]])
+        chosen = chooser.chosen.get(child, [])
+        others = [at for at in some[:TOP].tolist() if at not in chosen and scores[at] >= _HINT]
+        for at in chosen:
+            taxonomy.edges.append(edge := Edge(terms[child], terms[parents[at]], scores[at]))
+            edge.alternatives = {terms[parents[other]]: scores[other] for other in others}
+            _reasons(scene, ranking, at, edge)
+            for other in some.tolist():
+                if (
+                    other != at
+                    and labels[parents[other]] == labels[parents[at]]
+                    and ranking.direct[other] > _CLOSE * ranking.direct[at]
+                ):
+                    edge.reasons = [f"it may as well be under {terms[parents[other]]!r}", *edge.reasons]
+                    notices.warning(f"{edge.hyponym!r} went under {edge.hypernym!r}, but {edge.reasons[0]}.")
+        if others and not chosen:
+            taxonomy.candidates[terms[child]] = {terms[parents[at]]: scores[at] for at in others}
+
+
 def build_taxonomy(
     model: StoredModel,
     terms: Any,
     root: str | None = None,
     extend: Any = None,
     reject: Any = (),
-    min_score: float | None = None,
-    size: int | None = None,
-    scorer: str | None = None,
+    options: Options = Options(),  # noqa: B008
 ) -> Taxonomy:
-    lexicon, least = model.lexicon, MIN_SCORE if min_score is None else min_score
-    chosen, language = model.scorer(scorer), lexicon.language_code or "en"
+    lexicon, least = model.lexicon, MIN_SCORE if options.min_score is None else options.min_score
+    language, size = lexicon.language_code or "en", GROWN if options.size is None else options.size
     check_range("--min-score", least, 0.0, 1.0)
-    check_range("--size", GROWN if size is None else size, 1, MAX_TERMS)
+    check_range("--size", size, 1, MAX_TERMS)
     if terms is None and root is None and extend is None:
         raise SettingsError(
             "give a file of terms, a word to grow from with --root, or a hierarchy to --extend"
         )
-    grown = _grown(model, root, size or GROWN, scorer) if terms is None and root else []
-    wanted = read_concepts(grown if terms is None else terms, language)
+    growing = terms is None and root is not None
+    wanted = read_concepts(
+        grown(model, str(root), size, options.scorer) if growing else () if terms is None else terms, language
+    )
     _check_size(len(wanted))
     taxonomy = Taxonomy({}, []) if extend is None else read_taxonomy(extend, language)
     _check_size(len(taxonomy.concepts))
     settled, index = set(taxonomy.concepts) - set(taxonomy.unplaced), Index(lexicon, taxonomy.concepts)
     _add(taxonomy, index, wanted)
     top_term = _add(taxonomy, index, [Concept(root)])[0] if root else None
-    _check_size(len(names := taxonomy.terms))
+    places = {term: at for at, term in enumerate(taxonomy.concepts)}
+    # In a user's vocabulary, a new branch that hung from nothing would be an orphan.
+    anchored = [
+        at
+        for term, at in places.items()
+        if taxonomy.is_draft or not settled or term in settled or term == top_term
+    ]
 
     barred = _rejected(reject, language, index)
-    dropped = {edge.hyponym for edge in taxonomy.edges if (edge.hyponym, edge.hypernym) in barred}
+    cut = {edge.hyponym for edge in taxonomy.edges if (edge.hyponym, edge.hypernym) in barred}
     taxonomy.edges = [edge for edge in taxonomy.edges if (edge.hyponym, edge.hypernym) not in barred]
     taxonomy.check_acyclic()
-    graph, places = taxonomy.graph, {name: at for at, name in enumerate(names)}
-    # In a user's vocabulary, a new branch that hung from nothing would be an orphan.
-    anchored = set(names if taxonomy.is_draft or not settled else [*settled, top_term])
-    settled -= {term for term in dropped if not graph.out_degree(term)}
-    top = places[top_term] if top_term else None
-    children = np.array([at for at, name in enumerate(names) if name not in settled and at != top], np.int64)
+    settled -= cut - {edge.hyponym for edge in taxonomy.edges}
+    children = np.array(
+        [at for term, at in places.items() if term not in settled and term != top_term], np.int64
+    )
+    if not len(children):
+        return taxonomy
 
-    labels = [unqualified(concept.label) if concept.usable else "" for concept in taxonomy.concepts.values()]
-    parents = Parents(model, labels, chosen)
-    ranked = parents.ranked(children, top, [(places[lower], places[upper]) for lower, upper in graph.edges])
-    ranked = [edge for edge in ranked if (names[edge[0]], names[edge[1]]) not in barred]
-    placed: dict[int, Edge] = {}
-
-    def place(child: int, parent: int, score: float) -> None:
-        lower, upper = names[child], names[parent]
-        if (
-            child not in placed
-            and not anchored.isdisjoint([lower, upper])
-            and not nx.has_path(graph, upper, lower)
-        ):
-            graph.add_edge(lower, upper)
-            anchored.add(lower)
-            placed[child] = edge = Edge(lower, upper, score)
-            _explain(model, edge, (labels[child], labels[parent]), dict(parents.spelt(child)).get(parent))
-
-    while (before := len(placed)) < len(children):
-        for child, parent, score in ranked:
-            if score >= least:
-                place(child, parent, score)
-        if len(placed) == before:
-            break
-    for child, parent, score in ranked:
-        # The user says that the terms are under the root, so branches hang from it unless a floor was set.
-        if parent == top and min_score is None and (terms is None or graph.in_degree(names[child])):
-            place(child, parent, score)
-        edge = placed.get(child)
-        if edge and edge.hypernym != names[parent] and labels[places[edge.hypernym]] == labels[parent]:
-            edge.reasons = [f"it may as well be under {names[parent]!r}", *edge.reasons]
-            notices.warning(f"{edge.hyponym!r} went under {edge.hypernym!r}, but {edge.reasons[0]}.")
-        if edge and edge.hypernym != names[parent] and len(edge.alternatives) < _ALTERNATIVES:
-            edge.alternatives[names[parent]] = score
-        if not edge and not graph.in_degree(names[child]) and score >= _HINT:
-            taxonomy.guesses.setdefault(names[child], (names[parent], score))
-    taxonomy.edges += [placed[child] for child in sorted(placed)]
+    scene, links, top = _scene(model, taxonomy, options), links_of(taxonomy), places.get(top_term or "")
+    ranking = rank(scene, links, children, top)
+    keys = [places[child] * scene.size + places[parent] for child, parent in barred]
+    allowed, under_top = ~np.isin(ranking.child * scene.size + ranking.parent, keys), ranking.parent == top
+    chooser = Chooser(ranking, allowed, links, anchored)
+    chooser.choose(least)
+    if options.min_score is None:  # the terms are said to be under the root, so branches hang from it
+        places_under = np.flatnonzero(under_top)
+        under_top[places_under] = [
+            growing or chooser.beneath(child) > 0 for child in ranking.child[places_under].tolist()
+        ]
+        chooser.take(under_top)
+    chooser.add_second_parents(
+        least, lambda one, other: scene.wording.labels[one] != scene.wording.labels[other]
+    )
+    _record(taxonomy, scene, ranking, allowed, chooser)
     return taxonomy
+
+
+def check_taxonomy(model: StoredModel, hierarchy: Any, options: Options) -> Check:
+    taxonomy = read_taxonomy(hierarchy, model.lexicon.language_code or "en")
+    return check(_scene(model, taxonomy, options), links_of(taxonomy))

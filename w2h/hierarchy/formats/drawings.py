@@ -1,6 +1,7 @@
 """The forms that are made for showing: an indented tree, JSON, and DOT. Only JSON can be read back."""
 
 import json
+import re
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
@@ -17,9 +18,11 @@ def _tree(taxonomy: "Taxonomy") -> str:
     for depth, term, edge in taxonomy.outline():
         mark = f"  ({edge.score:.2f})" if edge and not edge.kept else ""
         reason = f"  new: {edge.evidence[0]}" if mark and edge and extended and edge.evidence else ""
-        lines.append("    " * depth + term + mark + reason)
-    guesses = {term: f"  (perhaps {top}, {score:.2f})" for term, (top, score) in taxonomy.guesses.items()}
-    unplaced = [f"    {term}{guesses.get(term, '')}" for term in taxonomy.unplaced]
+        lines.append("    " * depth + re.sub("^(?=[#*+•-]+ )", r"\\", term) + mark + reason)
+    unplaced = []
+    for term in taxonomy.unplaced:
+        guesses = [f"{parent}, {score:.2f}" for parent, score in taxonomy.candidates.get(term, {}).items()]
+        unplaced.append(f"    {term}" + f"  (perhaps {'; '.join(guesses[:3])})" * bool(guesses))
     return "\n".join(lines + ["", "Not placed:"] * bool(unplaced) + unplaced).lstrip("\n")
 
 
@@ -30,6 +33,7 @@ def _json(taxonomy: "Taxonomy") -> str:
         "edges": [edge.described() for edge in taxonomy.edges],
         "unplaced": taxonomy.unplaced,
         "guesses": taxonomy.guesses,
+        "candidates": taxonomy.candidates,
         "identifiers": taxonomy.identifiers,
         "labels": {term: concept.label for term, concept in concepts if concept.label != term},
         "synonyms": {term: concept.synonyms for term, concept in concepts if concept.synonyms},

@@ -5,57 +5,17 @@ from collections.abc import Sequence
 from itertools import permutations
 
 from w2h.errors import InputError
-from w2h.files.sheets import Row, Sheet, filled
+from w2h.files.sheets import Sheet, filled
 from w2h.files.tables import TOP_ROWS, pair_columns, pair_roles, read_number, role_of
 from w2h.hierarchy.concepts import Document, Link
+from w2h.hierarchy.formats.headers import level_columns, meanings
 from w2h.hierarchy.formats.levels import Levels
+from w2h.hierarchy.formats.lines import Outline
 from w2h.hierarchy.formats.parents import NO_PARENT, EdgeTable, IdTable
-from w2h.hierarchy.formats.paths import ARROW
+from w2h.hierarchy.formats.paths import arrow_of
 
 HEADERS = "head the columns `child` and `parent`; `level 1`, `level 2`; or `id`, `name` and `parent id`"
-_ID = "(id|code|key|uri|iri|identifier|uuid)s?"
-_THING = "(unique|concept|term|category|node|class|child|item|topic|product|subject|taxon)?"
-_NAMES = {
-    "parent id": rf"(parent|broader|superclass|hypernym){_THING}{_ID}|pid|idparent",
-    "id": _THING + _ID,
-    "level": r"(level|tier|lvl|l|depth|rank|category|cat)\d{1,2}(name|label)?",
-    "path": "(full|category)?(path|breadcrumbs?|hierarchy)",
-    "synonyms": "(synonym|alias|aliase|altlabel|alternativelabel|alternativename|usedfor)s?",
-    "definition": "definition|description|gloss",
-    "deprecated": "(is)?(deprecated|obsolete)|status",
-    "name": rf"{_THING}(pref|preferred|display)?(name|label|title|term)s?(en)?|products?|concepts?",
-}
-_RANKS = """domain kingdom phylum division department section sector industry segment class order family genus
-species theme topic group category type brand product item model""".split()  # noqa: SIM905
-
-
-def _plain(cell: str) -> str:
-    return re.sub(r"\(.*|[\W_]", "", cell.lower())
-
-
-def _named(row: Row) -> dict[str, list[int]]:
-    """The columns of each meaning that a header gives."""
-    found: dict[str, list[int]] = {}
-    for column, cell in enumerate(row):
-        meanings = [name for name, form in _NAMES.items() if re.fullmatch(form, _plain(cell))]
-        role = {"hypernym": "parent", "hyponym": "child", "term": "name"}.get(role_of(cell) or "")
-        ranked = ["rank"] * (
-            _rank(cell) is not None and role != "parent" or _plain(cell).rstrip("s") in _RANKS
-        )
-        for meaning in [*(meanings[:1] if meanings[:1] != ["name"] or not role else []), *ranked]:
-            found.setdefault(meaning, []).append(column)
-        if role and meanings[:1] in ([], ["name"]):
-            found.setdefault(role, []).append(column)
-    return found
-
-
-def _rank(cell: str) -> tuple[int, int] | None:
-    """*Subcategory* comes after *category*, and that before *product*."""
-    found = re.fullmatch(
-        rf"(main|top)?((?:sub)*)({'|'.join(_RANKS)})(s|name)?",
-        _plain(cell).replace("ies", "y").replace("specy", "species"),
-    )
-    return (_RANKS.index(found[3]), len(found[2])) if found else None
+Named = dict[str, list[int]]
 
 
 def _cells(sheet: Sheet, column: int, start: int) -> list[str]:
@@ -65,9 +25,8 @@ def _cells(sheet: Sheet, column: int, start: int) -> list[str]:
 def _mostly_among(cells: Sequence[str], others: Sequence[str]) -> bool:
     known = set(others)
     cells = [cell for cell in cells if cell in known or cell.lower() not in NO_PARENT]
-    return 2 * sum(re.split("[|;,]", cell)[0].strip() in known or cell in known for cell in cells) > len(
-        cells
-    )
+    firsts = (re.split(r"[|;,]|\.0$", cell)[0].strip() for cell in cells)
+    return 2 * sum(not known.isdisjoint(both) for both in zip(cells, firsts, strict=True)) > len(cells)
 
 
 def _is_wordy(cells: Sequence[str]) -> bool:
@@ -78,38 +37,65 @@ def _details(named: dict[str, list[int]]) -> dict[str, int]:
     return {name: named[name][0] for name in ("id", "synonyms", "definition", "deprecated") if name in named}
 
 
-def _level_columns(header: Row, named: dict[str, list[int]]) -> list[int]:
-    """Numbered levels, after any that are named by their rank."""
-    numbered = sorted(named.get("level", []), key=lambda column: int(re.findall(r"\d+", header[column])[0]))
-    ranks = named.get("rank", [])
-    ranks = (
-        ranks[::-1] if ranks and (_rank(header[ranks[0]]) or ()) > (_rank(header[ranks[-1]]) or ()) else ranks
+def _first(named: Named, *names: str) -> int | None:
+    return next((named[name][0] for name in names if name in named), None)
+
+
+def _by_ids(sheet: Sheet, start: int, named: Named) -> Document | None:
+    header, ids = sheet.rows[start - 1], _cells(sheet, named["id"][0], start)
+    above = named.get("parent id") or named.get("parent", [])
+    above = above or [
+        c for c in named.get("rank", []) if (cells := _cells(sheet, c, start)) and _mostly_among(cells, ids)
+    ]
+    if not above:
+        return None
+    meant = {column for name in named.keys() - {"rank"} for column in named[name]}
+    unnamed = [column for column in filled(header) if column not in {*meant, *above}]
+    label = _first(
+        named | ({"unnamed": unnamed} if unnamed else {}), "name", "child", "unnamed", "definition"
     )
-    if numbered and int(re.findall(r"\d+", header[numbered[0]])[0]) <= 1:
-        return numbered + [c for c in named.get("name", []) + named.get("child", []) if c > max(numbered)][
-            :1
-        ] * (len(numbered) > 1)
-    return ranks + numbered
-
-
-def _by_ids(sheet: Sheet, start: int, named: dict[str, list[int]]) -> Document | None:
-    header, parent = sheet.rows[start - 1], (named.get("parent id") or named["parent"])
-    ids = _cells(sheet, named["id"][0], start)
-    parent = [column for column in parent if _mostly_among(_cells(sheet, column, start), ids)] or parent[-1:]
-    others = [*named.get("name", []), *named.get("child", []), *named.get("parent", []), *filled(header)]
-    described = {column for name in (*_NAMES,) if name != "name" for column in named.get(name, [])}
-    label = next((column for column in others if column not in {*described, parent[0]}), None)
     if label is None:
         if "level" in named:
             return None
         raise InputError(f"{sheet.path}: IDs with no labels; add a column headed `name`")
-    columns, cells = _details(named) | {"label": label, "parent": parent[0]}, _cells(sheet, parent[0], start)
-    levels = _level_columns(header, {"level": named.get("level", [])})
+    columns = {name: column for name, column in _details(named).items() if column != label}
+    columns, cells = columns | {"label": label, "parent": above[0]}, _cells(sheet, above[0], start)
+    columns |= {"parent's label": named["parent"][0]} if {"parent id", "parent"} <= named.keys() else {}
+    levels = level_columns(header) if "level" in named else []
     if "parent id" in named or _mostly_among(cells, ids) or not cells:
         return IdTable(sheet, start, columns, levels)
     if label not in named.get("child", []) and set(cells) <= set(_cells(sheet, label, start)):
         return IdTable(sheet, start, columns, levels, by_label=True)
     return EdgeTable(sheet, start, columns)
+
+
+def _by_labels(sheet: Sheet, start: int, named: Named) -> Document | None:
+    """One column that is plainly the parent's, or the child's, tells what another is."""
+    header, own = sheet.rows[start - 1], _first(named, "name", "rank")
+    meant = {column for some in named.values() for column in some}
+    unnamed = [
+        column for column in filled(header) if column not in meant and _is_wordy(_cells(sheet, column, start))
+    ]
+    own = unnamed[0] if own is None and len(unnamed) == 1 else own
+    above, below = named.get("parent", []), _first(named, "child", "children")
+    if above and own is not None and role_of(header[own]) == "label":
+        own = own if below is None else None  # it says which pairs are true
+    if (
+        above
+        and (label := below if own is None or (below is not None and "name" not in named) else own)
+        is not None
+    ):
+        columns = _details(named) | {"label": label, "parent": above[0]}
+        columns |= {f"parent {k}": column for k, column in enumerate(above[1:], 2)}
+        columns |= {"children": below} if below is not None and below != label else {}
+    elif below is not None and own is not None:
+        columns = {"label": below, "parent": own}
+    else:
+        return None
+    extra = {
+        role: column for column, cell in enumerate(header) if (role := role_of(cell)) in ("score", "label")
+    }
+    return EdgeTable(sheet, start, columns | _scores(sheet, start, extra, columns), "children" in named)
 
 
 def _stands_apart(sheet: Sheet, at: int) -> bool:
@@ -118,43 +104,43 @@ def _stands_apart(sheet: Sheet, at: int) -> bool:
     return all(cells.isdisjoint(map(str.strip, row)) for row in sheet.rows[at + 1 :] if row != sheet.rows[at])
 
 
-def headed_layout(sheet: Sheet) -> Document | None:
-    """The table, if a header says what its columns are."""
-    for at, row in enumerate(sheet.rows[:TOP_ROWS]):
-        named, start = _named(row), at + 1
-        levels = _level_columns(row, named)
-        if (
-            "id" in named
-            and {"parent id", "parent"} & named.keys()
-            and (found := _by_ids(sheet, start, named))
-        ):
+def _under_header(sheet: Sheet, at: int) -> Document | None:
+    header, start = sheet.rows[at], at + 1
+    named, levels = meanings(header), level_columns(header)
+    if "id" in named and (found := _by_ids(sheet, start, named)):
+        return found
+    if len(levels) > 1 and "level" in named:
+        return Levels(sheet, start, levels)
+    if "path" in named and (arrow := arrow_of(_cells(sheet, named["path"][0], start), sure=True)):
+        return Levels(sheet, start, named["path"][:1], arrow)
+    if len(filled(header)) < 2 or not named or not (pair_roles(header) or _stands_apart(sheet, at)):
+        return None
+    titles = all(len(filled(row)) < 2 for row in sheet.rows[:at])
+    if len(levels) > 2 or (
+        len(levels) == 2 and "parent" not in named and not pair_roles(header) and "name" not in named
+    ):
+        return Levels(sheet, start, levels)
+    lone = len(named) == 1 and header[filled(header)[0]].strip().islower() and "parent" not in "".join(header)
+    if titles and at == max(0, pair_columns(sheet)[0] - bool(pair_roles(header))) and not lone:
+        if found := _by_labels(sheet, start, named):
             return found
-        if len(levels) > 1 and (
-            "level" in named or (_stands_apart(sheet, at) and not (len(levels) == 2 and pair_roles(row)))
-        ):
-            return Levels(sheet, start, levels)
-        if "path" in named and ARROW in "".join(_cells(sheet, named["path"][0], start)):
-            return Levels(sheet, start, named["path"][:1], joined=True)
-        if len(filled(row)) > 1 and at >= 2 and not any(map(_named, sheet.rows[: at + 3])):
-            break
+        if "rank" in named and "name" in named and named["rank"][0] != named["name"][-1]:
+            return EdgeTable(
+                sheet, start, _details(named) | {"label": named["name"][-1], "parent": named["rank"][0]}
+            )
+    return None
+
+
+def headed_layout(sheet: Sheet) -> Document | None:
+    """The table, if a header says what its columns are. Titles above one may fill a few cells."""
+    wide = [at for at, row in enumerate(sheet.rows[:TOP_ROWS]) if len(filled(row)) > 1]
+    for at in sorted({0, *wide[:3]}) if sheet.rows else ():
+        if found := _under_header(sheet, at):
+            return found
     start, roles = pair_columns(sheet)
     if start and pair_roles(header := sheet.rows[start - 1]):
-        columns = _details(_named(header)) | {"label": roles["hyponym"], "parent": roles["hypernym"]}
+        columns = _details(meanings(header)) | {"label": roles["hyponym"], "parent": roles["hypernym"]}
         return EdgeTable(sheet, start, columns | _scores(sheet, start, roles, columns))
-    if start < len(sheet.rows) and _stands_apart(sheet, start):
-        named, used = _named(sheet.rows[start]), filled(sheet.rows[start])
-        sides = {
-            "label": named.get("child", named.get("name", []))[:1],
-            "parent": named.get("parent", [])[:1],
-        }
-        rest = [column for column in used if [column] not in sides.values()]
-        titled = all(sheet.rows[start][column].strip()[0].isupper() for column in used) or "parent" in _plain(
-            "".join(sheet.rows[start])
-        )
-        if all(sides.values()) or (any(sides.values()) and len(rest) == 1 and titled):
-            return EdgeTable(
-                sheet, start + 1, _details(named) | {side: (own or rest)[0] for side, own in sides.items()}
-            )
     return None
 
 
@@ -201,16 +187,35 @@ def _unheaded_edges(sheet: Sheet, start: int, roles: dict[str, int], ordered: bo
     return found
 
 
+def _is_a_list(sheet: Sheet) -> bool:
+    """Of terms, as against pairs of words with a space between them."""
+    widths = [len(filled(row)) for row in sheet.rows]
+    return 2 * widths.count(1) >= len(widths) or max(widths) > 3
+
+
 def guessed_layout(sheet: Sheet, ordered: bool) -> Document:
     """Of a table with no known header. If `ordered`, two columns are a child and its parent."""
     if not sheet.rows:
         return EdgeTable.blank()
+    if sheet.file and sheet.mark == " " and not ordered and _is_a_list(sheet):
+        return Outline(sheet.file)
     start, roles = pair_columns(sheet)
+    if start < len(sheet.rows) and (named := meanings(sheet.rows[start])) and _stands_apart(sheet, start):
+        if len(named.get("end", ())) == 2:
+            return _unheaded_edges(
+                sheet, start + 1, dict(zip(("hyponym", "hypernym"), named["end"], strict=True)), ordered
+            )
+        if named.keys() - {"rank", "end"} and not ordered:
+            raise InputError(
+                f"{sheet.path}, line {sheet.numbers[start]}: a header that names no hierarchy; {HEADERS}"
+            )
     used = sorted({column for row in sheet.rows[start:] for column in filled(row)})
     cells = {column: _cells(sheet, column, start) for column in used[:20]}
     wordy = [column for column in cells if _is_wordy(cells[column])]
-    if len(used) == 1 and any(ARROW in cell for cell in cells[used[0]]):
-        return Levels(sheet, start, used, joined=True)
+    if len(used) == 1 and (arrow := arrow_of(cells[used[0]])):
+        return Levels(sheet, start, used, arrow)
+    if len(used) == 2 and len(wordy) < 2:
+        raise InputError(f"{sheet.path}: a column of numbers, and no parents; {HEADERS}")
     if len(used) > 1 and all(len(filled(row)) == 1 for row in sheet.rows[start:]):
         return Levels(sheet, start, used)
     for key, parent in permutations(cells, 2) if len(used) > 2 else ():

@@ -5,7 +5,9 @@ from collections.abc import Sequence
 
 from w2h.files.sheets import Cells, Sheet, as_text
 from w2h.hierarchy.concepts import Changes, Target, tidy
-from w2h.hierarchy.formats.paths import ARROW, Path, Paths, escaped, split_path
+from w2h.hierarchy.formats.paths import Path, Paths, joined, split_path
+
+_FILLERS = ("", "-", "–", "—", "N/A", "n/a")  # of a level that a row does not reach
 
 
 def placed(row: Cells, width: int, cells: dict[int, object]) -> list:
@@ -31,16 +33,20 @@ def deepened(
 class Levels(Paths):
     form = "levels"
 
-    def __init__(self, sheet: Sheet, start: int, levels: Sequence[int], joined: bool = False) -> None:
-        """If `joined`, the one column holds paths. Leading empty cells repeat those above them."""
-        self._sheet, self._start, self._levels, self._joined = sheet, start, levels, joined
+    def __init__(self, sheet: Sheet, start: int, levels: Sequence[int], arrow: str = "") -> None:
+        """With an `arrow`, the one column holds paths. Leading empty cells repeat those above them."""
+        self._sheet, self._start, self._levels, self._arrow = sheet, start, levels, arrow
         rows, paths, current = sheet.rows[start:], dict[int, Path](), list[str]()
         for at, cells in enumerate(zip(*(sheet.column(level, rows) for level in levels), strict=True), start):
             if any(cells) and not (start and sheet.rows[at] == sheet.rows[start - 1]):
                 first = 0 if cells[0] else next(k for k, cell in enumerate(cells) if cell)
                 current = [*(current or cells)[:first], *cells[first:]]
-                paths[at] = split_path(cells[0], ARROW) if joined else tuple(map(tidy, filter(None, current)))
-        super().__init__(paths)
+                paths[at] = (
+                    split_path(cells[0], arrow)
+                    if arrow
+                    else tuple(tidy(c) for c in current if c not in _FILLERS)
+                )
+        super().__init__({at: path for at, path in paths.items() if path})
         self.container, self.encoding = sheet.container, sheet.file.encoding if sheet.file else "utf-8"
         self.more = "its other columns" * (len(sheet.rows[max(0, start - 1)]) > len(levels))
 
@@ -50,17 +56,21 @@ class Levels(Paths):
 
     def written(self, changes: Changes, target: Target) -> bytes:
         (dropped, added), sheet = self.rearranged(changes), self._sheet
-        depth = 1 if self._joined else max(map(len, added), default=0)
+        depth = 1 if self._arrow else max(map(len, added), default=0)
         levels, changed = deepened(sheet, self._start, self._levels, depth)
         moved, width = (
             {self._keys[self._paths[at]]: sheet.rows[at] for at in dropped},
             len(sheet.rows[self._start - 1]),
         )
 
-        def row(path: Path, key: str) -> list:
-            cells = [ARROW.join(map(escaped, path))] if self._joined else [*path, *[""] * len(levels)]
-            return placed(moved.get(key, ()), width, dict(zip(levels, map(as_text, cells), strict=False)))
+        def row(path: Path, old: Cells) -> list:
+            cells = [joined(path, self._arrow)] if self._arrow else [*path, *[""] * len(levels)]
+            return placed(old, width, dict(zip(levels, map(as_text, cells), strict=False)))
 
+        # A row may have left its first levels to one that is now gone.
+        order, gone = list(self._paths), set(dropped)
+        following = (at for before, at in zip(order, order[1:], strict=False) if before in gone)
+        changed |= {at: row(self._paths[at], sheet.rows[at]) for at in following} | dict.fromkeys(dropped, ())
         return sheet.edited(
-            changed | dict.fromkeys(dropped, ()), [row(*item) for item in added.items()], target.container
+            changed, [row(path, moved.get(key, ())) for path, key in added.items()], target.container
         )

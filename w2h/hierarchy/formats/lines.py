@@ -7,9 +7,14 @@ from itertools import count
 from w2h.errors import InputError
 from w2h.files.typed import TypedFile
 from w2h.hierarchy.concepts import Changes, Target
-from w2h.hierarchy.formats.paths import ARROW, Path, Paths, escaped, split_path, unescaped
+from w2h.hierarchy.formats.paths import ARROW, Path, Paths, arrow_of, escaped, joined, split_path, unescaped
 
 _DRAWN = re.compile(r"\A\s*digraph\b|^Not placed:\r?$|\S  \(\d\.\d\d\)(  new: .*)?\r?$", re.MULTILINE)
+_BULLET, _NUMBER = r"[-*+•] +", r"(?:\d+[.)]|\d+(?:\.\d+)+\.?) +"
+
+
+def _is_markdown(file: TypedFile) -> bool:
+    return str(file.path).lower().endswith((".md", ".markdown"))
 
 
 def _entries(file: TypedFile) -> dict[int, str]:
@@ -49,9 +54,9 @@ class _Lines(Paths):
 class PathLines(_Lines):
     form = "paths"
 
-    def __init__(self, file: TypedFile) -> None:
-        entries, self._numbers = _entries(file), None
-        self._arrow = ARROW if ARROW in file.text or not entries else ">"
+    def __init__(self, file: TypedFile, arrow: str = ARROW) -> None:
+        entries, self._numbers, self._arrow = _entries(file), None, arrow
+        self._start = arrow * (bool(entries) and all(line.startswith(arrow) for line in entries.values()))
         if entries and all(re.match(r"\d+ - ", line) for line in entries.values()):  # as Google numbers them
             self._numbers = count(1 + max(int(line.partition(" ")[0]) for line in entries.values()))
             entries = {at: line.partition(" - ")[2] for at, line in entries.items()}
@@ -59,37 +64,48 @@ class PathLines(_Lines):
         super().__init__(file, {at: path for at, path in paths.items() if path})
 
     def _line(self, path: Path) -> str:
-        return (f"{next(self._numbers)} - " if self._numbers else "") + self._arrow.join(map(escaped, path))
+        return (f"{next(self._numbers)} - " if self._numbers else self._start) + joined(path, self._arrow)
 
 
 class Outline(_Lines):
+    """A line's start is its indent and its mark: a bullet, a number, or the signs of a Markdown heading."""
+
     form = "outline"
 
     def __init__(self, file: TypedFile) -> None:
-        entries, paths = _entries(file), {}
-        bullets = [re.match(r"\s*([-*+•] )", line) for line in entries.values()]
-        self._bullet = bullets[0][1] if bullets and bullets[0] and all(bullets) else ""
-        self._indents: dict[Path, str] = {}  # by parent: that of its last child
-        stack: list[tuple[int, Path]] = [(-1, ())]
-        for at, line in entries.items():
-            indent = line[: len(line) - len(line.lstrip())]
-            while stack[-1][0] >= (width := len(indent.expandtabs(4))):
+        entries, paths, marks = _entries(file), {}, _BULLET
+        if _is_markdown(file):  # prose is left alone, and so is a lone heading, which is the title
+            headings = {at: line for at, line in enumerate(file.lines) if re.match(r"#+ +\S", line)}
+            entries = {at: line for at, line in entries.items() if not re.fullmatch(r"\w.* .*[.!?]\s*", line)}
+            entries, marks = entries | (headings if len(headings) > 1 else {}), marks + "|#+ +"
+        if 2 * sum(bool(re.match(rf"\s*{_NUMBER}", line)) for line in entries.values()) > len(entries):
+            marks += "|" + _NUMBER
+        self._starts: dict[Path, str] = {}  # by parent: that of its last child
+        self._own: dict[Path, str] = {}
+        stack: list[tuple[int, Path]] = [(-99, ())]
+        for at, line in sorted(entries.items()):
+            start = re.findall(rf"\A\s*(?:{marks})?", line)[0]
+            indent = len(line.expandtabs(4)) - len(line.expandtabs(4).lstrip())
+            while stack[-1][0] >= (width := start.count("#") - 98 if "#" in start else indent):
                 stack.pop()
-            self._indents[above := stack[-1][1]] = indent
-            paths[at] = (*above, unescaped(line.lstrip()[len(self._bullet) :]))
+            paths[at] = (*stack[-1][1], unescaped(line[len(start) :]))
+            self._starts[stack[-1][1]] = self._own[paths[at]] = start
             stack.append((width, paths[at]))
-        steps = (
-            indent[len(self._indents[()]) :] for above, indent in self._indents.items() if len(above) == 1
-        )
-        self._step = next(steps, "") or "    "
-        super().__init__(file, paths)
-
-    def _indent(self, above: Path) -> str:
-        known = next((k for k in range(len(above), -1, -1) if above[:k] in self._indents), 0)
-        return self._indents.get(above[:known], "") + self._step * (len(above) - known)
+        indents = sorted({re.findall(r"\A\s*", start)[0] for start in self._own.values()}, key=len)
+        self._step = indents[1][len(indents[0]) :] if len(indents) > 1 else "    "
+        self._bullet = next((start.lstrip() for start in self._own.values() if re.search(_BULLET, start)), "")
+        super().__init__(file, {at: path for at, path in paths.items() if path[-1]})
 
     def _line(self, path: Path) -> str:
-        return self._indent(path[:-1]) + self._bullet + escaped(path[-1])
+        if (start := self._starts.get(path[:-1])) is not None:
+            start = re.sub(r"\d+(?=\D*$)", lambda number: str(int(number[0]) + 1), start)
+        elif "#" in (above := self._own.get(path[:-1], "")):
+            start = self._bullet or "- "
+        else:
+            indent, number = re.findall(r"\A(\s*)([\d.]*\d)?", above)[0]
+            start = indent + self._step * (len(path) > 1) + (f"{number}.1 " if number else self._bullet)
+        self._starts[path[:-1]] = self._own[path] = start
+        return start + escaped(path[-1])
 
 
 def read_lines(file: TypedFile) -> _Lines | None:
@@ -101,12 +117,14 @@ def read_lines(file: TypedFile) -> _Lines | None:
     lines = list(_entries(file).values())
     if any("\t" in line.strip() for line in lines):
         return None
+    if re.search(r"^\s+(BT|NT|RT|UF|USE)\d?:? ", file.text, re.MULTILINE):
+        raise InputError(
+            f"{file.path}: a thesaurus in print form; export it as SKOS, or as a table of terms and BT"
+        )
     indented = sum(line.startswith(("  ", "\t", "\xa0")) for line in lines)
-    if 0 < indented < len(lines) and (
-        3 * indented >= len(lines) or not all(re.search("[,;|]", x) for x in lines)
+    parted = all(re.search("[,;|]", line) for line in lines)
+    if (0 < indented < len(lines) and (3 * indented >= len(lines) or not parted)) or (
+        lines and _is_markdown(file)
     ):
         return Outline(file)
-    starts = [line.rpartition(">")[0].strip() for line in lines if ">" in line]
-    if starts and (2 * len(starts) > len(lines) or not {line.strip() for line in lines}.isdisjoint(starts)):
-        return PathLines(file)
-    return None
+    return PathLines(file, arrow) if (arrow := arrow_of(lines)) else None

@@ -18,14 +18,14 @@ from w2h.hierarchy.concepts import (
     Changes,
     Concept,
     Document,
-    Link,
     Target,
     tidy,
 )
 from w2h.hierarchy.formats.levels import deepened, placed
 
 OWN_HEADER = ("hyponym", "hypernym", "score")
-NO_PARENT = {"", "0", "-1", "-", "null", "none", "nan", "na", "n/a", "root", "\\n"}  # in place of an ID
+NO_PARENT = {"", "0", "-1", "-", "null", "none", "nan", "na", "n/a", "root", "\\n"}
+NO_PARENT |= {"owl:thing", "http://www.w3.org/2002/07/owl#thing"}  # in place of an ID
 _HOLDS = {"synonyms": SYNONYMS, "definition": DEFINITIONS, "deprecated": DEPRECATION}
 
 
@@ -39,7 +39,7 @@ class ParentTable(Document):
         self.holds = [part for name, part in _HOLDS.items() if name in columns] + [IDS] * (self.form == "ids")
         self._header = sheet.rows[max(0, start - 1)] if sheet.rows else ()
         self.more = "its other columns" * (len(self._header) > len(columns))
-        self._no_parent = ""
+        self._no_parent, self._above = "", [name for name in columns if re.fullmatch(r"parent( \d+)?", name)]
 
     def _describe(self, keys: list[str], rows: list) -> None:
         for name in _HOLDS.keys() & self._columns.keys():
@@ -59,7 +59,7 @@ class ParentTable(Document):
         return tidy(cleaned("".join(map(str, row[self._columns[name] :][:1]))))
 
     def _parents(self, cell: str) -> list[str]:
-        return [cell] if cell else []
+        raise NotImplementedError
 
     def _reference(self, key: str, changes: Changes) -> Any:
         """How the parent column names a concept."""
@@ -107,7 +107,11 @@ class ParentTable(Document):
             )
 
         def parents_at(at: int) -> list[str]:
-            return self._parents(self._cell(rows.get(at) or sheet.rows[at], "parent"))
+            return [
+                key
+                for name in self._above
+                for key in self._parents(self._cell(rows.get(at) or sheet.rows[at], name))
+            ]
 
         def add_row(key: str) -> int:
             nonlocal end
@@ -118,12 +122,17 @@ class ParentTable(Document):
         for child, parent in changes.removed:
             for at in (at for at in places[child] if parent in parents_at(at)):
                 others = [str(self._reference(other, changes)) for other in parents_at(at) if other != parent]
-                put(at, {"parent": "|".join(others) or self._no_parent, "score": ""})
+                put(
+                    at,
+                    dict.fromkeys([*self._above, "score"], "")
+                    | {"parent": "|".join(others) or self._no_parent},
+                )
         for key in changes.new if self.form == "ids" else ():
             add_row(key)
         for (child, parent), edge in changes.added.items():
             free = next((at for at in places[child] if not parents_at(at)), None)
             cells = {"parent": self._reference(parent, changes), "score": edge.score}
+            cells["parent's label"] = changes.concepts[parent].label
             put(add_row(child) if free is None else free, cells, paths.get(child, ()))
         if alone := [key for key in (*changes.new, *sorted(touched)) if not places[key]]:
             named = {
@@ -143,23 +152,65 @@ class ParentTable(Document):
 class EdgeTable(ParentTable):
     form = "edges"
 
-    def __init__(self, sheet: Sheet, start: int, columns: dict[str, int]) -> None:
+    def __init__(
+        self, sheet: Sheet, start: int, columns: dict[str, int], lists_children: bool = False
+    ) -> None:
+        """If it `lists_children`, a row may have none."""
         super().__init__(sheet, start, columns)
         self.is_draft = bool(start) and tuple(filter(None, self._header)) == OWN_HEADER
-        _, rows, pairs = data_rows(
-            sheet, start, {"hyponym": columns["label"], "hypernym": columns["parent"]}, tops=True
+        order = -1 if lists_children and "children" not in columns else 1
+        roles = dict(
+            zip(("hyponym", "hypernym")[::order], (columns["label"], columns["parent"]), strict=True)
         )
-        links: list[Link] = list(zip(map(tidy, pairs.hyponyms), map(tidy, pairs.hypernyms), strict=True))
+        numbers, rows, _ = data_rows(sheet, start, roles, tops=True)
         if "true" in columns:  # a pair that is labelled false is no edge
             true = [read_number(cell) not in (0, -1) for cell in sheet.column(columns["true"], rows)]
-            links, rows = list(compress(links, true)), list(compress(rows, true))
+            numbers, rows = list(compress(numbers, true)), list(compress(rows, true))
+        labels, *above = (
+            list(map(tidy, sheet.column(columns[name], rows))) for name in ("label", *self._above)
+        )
+        self._labels = set(labels).union(*above) if self.container and not self.is_draft else set()
+        self._whole = set(labels)
+        links = [
+            (child, key)
+            for cells in above
+            for child, cell in zip(labels, cells, strict=True)
+            for key in self._parents(cell)
+        ]
+        named = (
+            label
+            for pair in zip(labels, above[0], strict=True)
+            for label in (pair[0], *self._parents(pair[1]))
+        )
         self.concepts = {
-            label: Concept(label, label)
-            for label in dict.fromkeys(x for link in links for x in link)
-            if label
+            label: Concept(label, label) for label in (*named, *(key for _, key in links)) if label
         }
-        self.links = dict.fromkeys(link for link in links if link[1] and link[0] != link[1])
-        self._describe([child for child, _ in links], rows)
+        self.links = dict.fromkeys(link for link in links if link[0] and link[0] != link[1])
+        self._describe(labels, rows)
+        if lists_children or "children" in columns:
+            self._check_children(numbers, labels, rows)
+
+    def _check_children(self, numbers: list[int], labels: list[str], rows: list) -> None:
+        """Children that are listed must each have a row of their own, or be given their parent by it."""
+        cells = self._sheet.column(self._columns.get("children", self._columns["label"]), rows)
+        for line, label, cell in zip(numbers, labels, cells, strict=True):
+            listed = [tidy(child) for child in re.split("[|;]", cell) if child.strip()]
+            stated = (
+                all((child, label) in self.links for child in listed)
+                if "children" in self._columns
+                else len(listed) < 2
+            )
+            if not stated:
+                raise InputError(
+                    f"{self._sheet.path}, line {line}: children in a list; give each a row, with its parent"
+                )
+
+    def _parents(self, cell: str) -> list[str]:
+        """A cell may list several, unless it is a label itself. A semicolon is often part of one."""
+        if ("|" in cell or ";" in cell) and self._labels and cell not in self._whole:
+            listed = list(filter(None, map(str.strip, re.split("[|;]", cell))))
+            return listed if "|" in cell or not self._labels.isdisjoint(listed) else [cell]
+        return [cell] if cell else []
 
     @classmethod
     def blank(cls) -> "EdgeTable":
@@ -210,6 +261,10 @@ class IdTable(ParentTable):
         self.link(
             [(key, parent) for key, cell in zip(keys, cells, strict=True) for parent in self._parents(cell)]
         )
+        named = sheet.column(columns["parent's label"], rows) if "parent's label" in columns else []
+        for key, label in zip(cells, map(tidy, named), strict=False):
+            if label and key in self.concepts and self.concepts[key].foreign:
+                self.concepts[key] = Concept(label, key)
         self._no_parent = next((cell for cell in cells if not self._parents(cell)), "")
         self._describe(keys, rows)
 
@@ -220,6 +275,8 @@ class IdTable(ParentTable):
         return cls(Sheet.of_rows("", [header]), 1, {name: column for column, name in enumerate(names)})
 
     def _parents(self, cell: str) -> list[str]:
+        if cell not in self.concepts and not self._by_label:
+            cell = cell.removesuffix(".0")  # as pandas writes a column with gaps
         if cell in self._of_label or cell in self.concepts:
             return [self._of_label.get(cell, cell)]
         return [

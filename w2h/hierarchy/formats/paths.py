@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 
 from w2h.hierarchy.concepts import Changes, Concept, Document, tidy
 
@@ -10,18 +10,41 @@ Path = tuple[str, ...]
 ARROW = " > "
 
 
-def escaped(label: str) -> str:
+_ARROWS = (" >> ", " -> ", " => ", ARROW, " › ", " » ", " → ", "->", ">", " / ", "/")
+
+
+def arrow_of(lines: Sequence[str], sure: bool = False) -> str | None:
+    """What parts the steps of these paths. Unless they are `sure` to be paths, most lines must have it, or
+    one line must be the start of another. A slash needs the second."""
+    whole = {line.strip() for line in lines}
+    for arrow in _ARROWS:
+        starts = [
+            line.rpartition(arrow)[0].strip()
+            for line in lines
+            if re.search(rf"(?<!\\){re.escape(arrow)}", line)
+        ]
+        closed, most = sum(start in whole for start in starts), 2 * len(starts) > len(lines)
+        if starts and (sure or (most and 2 * closed >= len(starts) if "/" in arrow else most or closed)):
+            return arrow
+    return None
+
+
+def escaped(label: str, arrow: str = ARROW) -> str:
     """A backslash keeps a label from reading as a comment, an item of a list or two steps of a path."""
-    return re.sub(r"^[#*+•-]|[\\>]", r"\\\g<0>", label)
+    return re.sub(rf"^[#*+•-]|[\\>{re.escape(arrow.strip()[-1])}]|(?<=\d)[.)](?= )", r"\\\g<0>", label)
 
 
 def unescaped(label: str) -> str:
-    return tidy(re.sub(r"\\([\\>#*+•-])", r"\1", label) if "\\" in label else label)
+    return tidy(re.sub(r"\\([\\>›»→/#*+•.)-])", r"\1", label) if "\\" in label else label)
 
 
 def split_path(line: str, arrow: str) -> Path:
-    steps = re.findall(r"(?:[^\\>]|\\.?)+", line) if "\\" in line and arrow == ">" else line.split(arrow)
+    steps = re.findall(rf"((?:\\.|.)*?)(?:{re.escape(arrow)}|$)", line) if "\\" in line else line.split(arrow)
     return tuple(filter(None, map(unescaped, steps)))
+
+
+def joined(path: Path, arrow: str) -> str:
+    return arrow.join(escaped(label, arrow) for label in path)
 
 
 def _with_starts(paths: Iterable[Path]) -> dict[Path, None]:

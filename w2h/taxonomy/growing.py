@@ -1,0 +1,55 @@
+"""The terms of a taxonomy that is grown from one word: first the middle of the tree, then its leaves."""
+
+from itertools import chain, zip_longest
+
+import numpy as np
+
+from w2h.model.neighbourhood import TRAITS
+from w2h.model.search import Match, hyponyms
+from w2h.model.stored import StoredModel
+from w2h.settings import WEAK
+
+_MEMBER, _OF_THE_BEST = 0.5, 0.6  # a kind has this score or, if the text is thin, this share of the best
+_POOL = 1500  # kinds of the root that are looked at, at least
+_TERMS_PER_BRANCH, _LEAST_KINDS = 9, 4
+
+
+def grown(model: StoredModel, root: str, size: int, scorer: str | None) -> list[str]:
+    if not (model.neighbourhood and model.is_calibrated(scorer)):
+        found, scaled = hyponyms(model, root, size, scorer), model.scorer(scorer).gives_odds
+        return [word for word, score in found if score >= _MEMBER * found[0].score or not scaled]
+    lexicon, traits = model.lexicon, model.neighbourhood.traits
+
+    found = hyponyms(model, root, max(_POOL, 3 * size), scorer)
+    least = np.clip(_OF_THE_BEST * found[0].score if found else 1, WEAK, _MEMBER)
+
+    def trait(word: str, name: str) -> float:
+        return float(traits[lexicon.index[word], TRAITS.index(name)]) if word in lexicon.index else 0
+
+    def merit(match: Match, above: str) -> float:
+        """Sure and well-known terms first. *Wild animal* says little, and a name is no kind."""
+        word, score = match
+        return (
+            5 * np.log(score)
+            + 0.5 * trait(word, "count")
+            - 3 * word.endswith(" " + above)
+            - (" " in word)
+            - 2 * trait(word, "name")
+        )
+
+    def ranked(matches: list[Match], above: str) -> list[str]:
+        kinds = (match for match in matches if match.score >= least)
+        return [match.word for match in sorted(kinds, key=lambda match: -merit(match, above))]
+
+    # A kind of *bass* that is no instrument is a fish, so a branch takes only what the root would.
+    pool = [match for match in found if match.score >= least]
+    words, taken = [word for word, _ in pool], set[str]()
+    branches: dict[str, list[str]] = {}
+    for word, _ in sorted(pool, key=lambda m: -merit(m, root) - 1.5 * trait(m.word, "hyponyms"))[: size // 3]:
+        scores = model.score(lexicon.find_all(words), lexicon.find_all([word] * len(words)), scorer)
+        kinds = [kind for kind in ranked(list(map(Match, words, scores.tolist())), word) if kind not in taken]
+        if len(kinds) >= _LEAST_KINDS and len(branches) < size // _TERMS_PER_BRANCH:
+            branches[word] = kinds[:_TERMS_PER_BRANCH]
+            taken.update(branches[word])
+    leaves = filter(None, chain(*zip_longest(*branches.values())))
+    return list(dict.fromkeys([*branches, *leaves, *ranked(pool, root)]))[:size]

@@ -1,0 +1,114 @@
+"""The chances that a concept is the parent, and an ancestor, of a term, given the hierarchy so far.
+
+One shipped ranker guesses from each pair alone. A second sees those guesses for the pairs around it, and
+is refitted on the user's own hierarchy if that is large enough.
+"""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from w2h.entailment import sigmoid
+from w2h.fitting.ranker import refitted
+from w2h.model.ranker import Ranker, shipped
+from w2h.taxonomy.features import Candidates, Known, candidates, in_context
+from w2h.taxonomy.scene import Scene
+
+Links = Sequence[tuple[int, int]]
+LEAST_LEAVES = 40  # of a hierarchy that is learnt from
+_NOTICED = 0.05  # a chance
+# An edge with none of these grounds, no such likeness and no such chance in the corpus is only a guess.
+_GROUNDS = ("letter ending", "ends a synonym", "in its definition", "share of the parent's words")
+_LIKENESSES = (
+    "letters",
+    "vector",
+    "encoder",
+    "letters of its children",
+    "vector of its children",
+    "encoder of its children",
+    "votes by all",
+)
+_ALIKE, _PLAUSIBLE, _GUESS = 0.3, 0.08, 0.05
+_LONG_ENDING = 1.5  # the strength of a letter ending of six letters
+_HEAD = 0.5, 0.75  # how often, at least, a term's ending is its parent; and an ancestor
+FOLDS = 5
+_MOST_LEAVES, _ROUNDS = 1500, 2  # that are learnt from; and how often each of them may be
+
+
+class Ranking(NamedTuple):
+    """Each child's candidates, the likeliest parent first."""
+
+    child: np.ndarray
+    parent: np.ndarray
+    direct: np.ndarray  # the chance that it is the parent
+    true: np.ndarray  # the chance that it is the parent or an ancestor
+    grounds: dict[str, np.ndarray]  # some features, for explaining
+
+
+def described(found: Candidates, known: Known, first: Ranker) -> dict[str, np.ndarray]:
+    return found.features | in_context(found, known, first.log_odds(found.features))
+
+
+def labels_of(found: Candidates, truth: Known) -> np.ndarray:
+    return np.column_stack([found.at(truth.parents), found.at(truth.ancestors)]) > 0
+
+
+def leaves_of(known: Known, usable: np.ndarray) -> np.ndarray:
+    return np.flatnonzero(known.has_parent & (known.children == 0) & usable)
+
+
+def _taught(scene: Scene, links: Links, truth: Known) -> Ranker:
+    """Some leaves at a time are taken out and placed again, so that no term sees its own edge."""
+    leaves, ranker = leaves_of(truth, scene.usable), shipped("placing-2")
+    if len(leaves) < LEAST_LEAVES:
+        return ranker
+    rng, tables, labels = np.random.default_rng(0), [], []
+    rounds = min(_ROUNDS, -(-_MOST_LEAVES // len(leaves)))
+    folds = [fold for _ in range(rounds) for fold in np.array_split(rng.permutation(leaves), FOLDS)]
+    for fold in folds[: -(-_MOST_LEAVES // len(folds[0]))]:
+        out = set((fold := np.sort(fold[:_MOST_LEAVES])).tolist())
+        known = Known(scene.size, [link for link in links if link[0] not in out])
+        if len((found := candidates(scene, known, fold, scene.usable & truth.placed)).child):
+            tables.append(ranker.table(described(found, known, shipped("placing-1"))))
+            labels.append(labels_of(found, truth))
+    return refitted(ranker, np.vstack(tables), np.vstack(labels)) if tables else ranker
+
+
+def _bound(
+    scene: Scene, found: Candidates, known: Known, direct: np.ndarray, true: np.ndarray, taught: bool
+) -> None:
+    """Keep the chances, in place, within what the evidence allows.
+
+    WordNet's subtrees cannot teach this, since there nearly every term has a place.
+    """
+    features = found.features
+    named = np.any([features[name] for name in _GROUNDS], axis=0)
+    alike = np.max([features[name] for name in _LIKENESSES], axis=0) > _ALIKE
+    true *= np.where(named | alike | (features["chance"] > _PLAUSIBLE), 1, _GUESS)
+    np.maximum(true, features["chance"], out=true)
+    if not taught:  # a phrase is a kind of its head, unless the corpus knows better
+        allowed = (features["chance"] > _PLAUSIBLE) | ~scene.seen[found.child] | ~scene.seen[found.parent]
+        plain = allowed & ((features["longest ending"] > 0) | (features["letter ending"] > _LONG_ENDING))
+        direct[plain], true[plain] = np.maximum(direct[plain], _HEAD[0]), np.maximum(true[plain], _HEAD[1])
+    # A vocabulary may well have *Beer* under *Wine & Beer*, and then its own example counts.
+    for at in np.flatnonzero((true > _NOTICED) & ~(known.children > 0)[found.parent]).tolist():
+        if scene.wording.rules_out(found.child[at], found.parent[at]):
+            direct[at] = true[at] = 0
+
+
+def rank(scene: Scene, links: Links, children: np.ndarray, root: int | None = None) -> Ranking:
+    known = Known(scene.size, links)
+    found = candidates(scene, known, children, scene.usable, root) if len(children) else None
+    if not found or not len(found.child):
+        return Ranking(*np.zeros((4, 0), int), grounds={})  # type: ignore[misc]
+    ranker = _taught(scene, links, known)
+    direct, true = sigmoid(ranker.log_odds(described(found, known, shipped("placing-1"))).astype(float)).T
+    true = np.maximum(direct, true)
+    _bound(scene, found, known, direct, true, taught=ranker is not shipped("placing-2"))
+    order = np.lexsort((found.parent, -direct, found.child))
+    grounds = {
+        name: found.features[name][order]
+        for name in ("ends it", "defines it", "ends a synonym", "votes by all", "mentions")
+    }
+    return Ranking(found.child[order], found.parent[order], direct[order], true[order], grounds)
