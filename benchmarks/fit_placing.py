@@ -20,9 +20,10 @@ from w2h.files.folders import DATA
 from w2h.fitting.ranker import fit_ranker
 from w2h.hierarchy.concepts import Concept
 from w2h.matrices import best
+from w2h.taxonomy.candidates import Known, candidates
 from w2h.taxonomy.encoder import load_encoder
-from w2h.taxonomy.features import Known, candidates
-from w2h.taxonomy.ranking import described, labels_of
+from w2h.taxonomy.features import describe
+from w2h.taxonomy.ranking import labels_of, with_context
 from w2h.taxonomy.scene import Scene
 
 DEVELOPMENT = ["disease", "vehicle", "chemical process", "beverage", "furniture", "medical procedure"]
@@ -127,7 +128,14 @@ def example(model, synsets, spared, encoder, rng):
     usable = (1 if share > 0.5 else 2.5) * np.array([c.label.lower() not in spared for c in concepts])[
         found.child
     ]
-    return found, known, labels_of(found, truth), usable * (1 + 100 / new.sum()) ** 0.8
+    features, weights = describe(scene, known, found), usable * (1 + 100 / new.sum()) ** 0.8
+    return (
+        found._replace(matches={}, votes={}, families={}),
+        known,
+        features,
+        labels_of(found, truth),
+        weights,
+    )
 
 
 def examples(models, spared, encoder, scenes=SCENES, seed=0):
@@ -144,7 +152,7 @@ def examples(models, spared, encoder, scenes=SCENES, seed=0):
 
 
 def fit(drawn):
-    labels, weights = (np.concatenate([one[k] for one in drawn]) for k in (2, 3))
+    labels, weights = (np.concatenate([one[k] for one in drawn]) for k in (3, 4))
 
     def fitted(tables, name):
         features = {
@@ -154,8 +162,8 @@ def fit(drawn):
         ranker.save(DATA / f"{name}.json", ABOUT)
         return ranker
 
-    first = fitted([found.features for found, *_ in drawn], "placing-1")
-    fitted([described(found, known, first) for found, known, *_ in drawn], "placing-2")
+    first = fitted([one[2] for one in drawn], "placing-1")
+    fitted([with_context(*one[:3], first) for one in drawn], "placing-2")
 
 
 if __name__ == "__main__":

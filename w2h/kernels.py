@@ -44,7 +44,7 @@ unsigned = np.uint64  # an index that Numba need not test for a sign
 _TERM, _FACTOR, _GRADIENT = range(3)
 _CONTESTED = 4096  # the commonest rows, which other threads' caches are likely to hold
 _AHEAD = 3  # positions between a row's prefetch and its use
-TILE = Constant(9 * LANES)  # as many numbers as stay in registers
+TILE = Constant((16 if LANES == 16 else 9) * LANES)  # what stays in registers; AVX-512 has twice as many
 
 
 class Plan(NamedTuple):

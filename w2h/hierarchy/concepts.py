@@ -23,6 +23,11 @@ def tidy(label: str) -> str:
     )
 
 
+def tidied(labels: list[str]) -> list[str]:
+    """The same for many that have been stripped, which is quick if all are tidy."""
+    return labels if (whole := "|".join(labels)) == tidy(whole) else list(map(tidy, labels))
+
+
 def unqualified(label: str) -> str:
     """*bank (finance)* is a bank."""
     return re.sub(r"(?<=\S) +(\([^()]*\)|\[[^\[\]]*\])", "", label) if "(" in label or "[" in label else label

@@ -163,7 +163,8 @@ def _note_losses(
 
 def written(taxonomy: "Taxonomy", target: Target, sentences: bool, id_prefix: str | None = None) -> bytes:
     """What is made for publishing quotes the corpus only with `sentences`."""
-    if target.form in (*_TEXT, "levels"):  # which go down from the top terms
+    converted = not taxonomy.source or taxonomy.source.form != target.form
+    if converted and target.form in (*_TEXT, "levels"):  # which go down from the top terms
         taxonomy.check_acyclic()
     if not (sentences or target.form == "tree"):
         taxonomy = replace(

@@ -6,7 +6,7 @@ import numpy as np
 
 from w2h.errors import InputError
 from w2h.hierarchy.taxonomy import Taxonomy
-from w2h.taxonomy.features import Known
+from w2h.taxonomy.candidates import Known
 from w2h.taxonomy.ranking import leaves_of, rank
 from w2h.taxonomy.scene import Scene
 

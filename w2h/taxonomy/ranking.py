@@ -12,7 +12,8 @@ import numpy as np
 from w2h.entailment import sigmoid
 from w2h.fitting.ranker import refitted
 from w2h.model.ranker import Ranker, shipped
-from w2h.taxonomy.features import Candidates, Known, candidates, in_context
+from w2h.taxonomy.candidates import Candidates, Known, candidates
+from w2h.taxonomy.features import Features, describe, in_context
 from w2h.taxonomy.scene import Scene
 
 Links = Sequence[tuple[int, int]]
@@ -46,8 +47,12 @@ class Ranking(NamedTuple):
     grounds: dict[str, np.ndarray]  # some features, for explaining
 
 
-def described(found: Candidates, known: Known, first: Ranker) -> dict[str, np.ndarray]:
-    return found.features | in_context(found, known, first.log_odds(found.features))
+def with_context(found: Candidates, known: Known, features: Features, first: Ranker) -> Features:
+    return features | in_context(found, known, first.log_odds(features))
+
+
+def _described(scene: Scene, known: Known, found: Candidates) -> Features:
+    return with_context(found, known, describe(scene, known, found), shipped("placing-1"))
 
 
 def labels_of(found: Candidates, truth: Known) -> np.ndarray:
@@ -70,19 +75,24 @@ def _taught(scene: Scene, links: Links, truth: Known) -> Ranker:
         out = set((fold := np.sort(fold[:_MOST_LEAVES])).tolist())
         known = Known(scene.size, [link for link in links if link[0] not in out])
         if len((found := candidates(scene, known, fold, scene.usable & truth.placed)).child):
-            tables.append(ranker.table(described(found, known, shipped("placing-1"))))
+            tables.append(ranker.table(_described(scene, known, found)))
             labels.append(labels_of(found, truth))
     return refitted(ranker, np.vstack(tables), np.vstack(labels)) if tables else ranker
 
 
 def _bound(
-    scene: Scene, found: Candidates, known: Known, direct: np.ndarray, true: np.ndarray, taught: bool
+    scene: Scene,
+    found: Candidates,
+    known: Known,
+    features: Features,
+    direct: np.ndarray,
+    true: np.ndarray,
+    taught: bool,
 ) -> None:
     """Keep the chances, in place, within what the evidence allows.
 
     WordNet's subtrees cannot teach this, since there nearly every term has a place.
     """
-    features = found.features
     named = np.any([features[name] for name in _GROUNDS], axis=0)
     alike = np.max([features[name] for name in _LIKENESSES], axis=0) > _ALIKE
     true *= np.where(named | alike | (features["chance"] > _PLAUSIBLE), 1, _GUESS)
@@ -103,12 +113,13 @@ def rank(scene: Scene, links: Links, children: np.ndarray, root: int | None = No
     if not found or not len(found.child):
         return Ranking(*np.zeros((4, 0), int), grounds={})  # type: ignore[misc]
     ranker = _taught(scene, links, known)
-    direct, true = sigmoid(ranker.log_odds(described(found, known, shipped("placing-1"))).astype(float)).T
+    features = _described(scene, known, found)
+    direct, true = sigmoid(ranker.log_odds(features).astype(float)).T
     true = np.maximum(direct, true)
-    _bound(scene, found, known, direct, true, taught=ranker is not shipped("placing-2"))
+    _bound(scene, found, known, features, direct, true, taught=ranker is not shipped("placing-2"))
     order = np.lexsort((found.parent, -direct, found.child))
     grounds = {
-        name: found.features[name][order]
+        name: features[name][order]
         for name in ("ends it", "defines it", "ends a synonym", "votes by all", "mentions")
     }
     return Ranking(found.child[order], found.parent[order], direct[order], true[order], grounds)

@@ -2,12 +2,13 @@
 
 import re
 from collections.abc import Sequence
+from itertools import filterfalse
 
 from w2h.files.sheets import Cells, Sheet, as_text
-from w2h.hierarchy.concepts import Changes, Target, tidy
+from w2h.hierarchy.concepts import Changes, Target, tidied
 from w2h.hierarchy.formats.paths import Path, Paths, joined, split_path
 
-_FILLERS = ("", "-", "–", "—", "N/A", "n/a")  # of a level that a row does not reach
+_FILLERS = frozenset(["", "-", "–", "—", "N/A", "n/a"])  # of a level that a row does not reach
 
 
 def placed(row: Cells, width: int, cells: dict[int, object]) -> list:
@@ -37,14 +38,16 @@ class Levels(Paths):
         """With an `arrow`, the one column holds paths. Leading empty cells repeat those above them."""
         self._sheet, self._start, self._levels, self._arrow = sheet, start, levels, arrow
         rows, paths, current = sheet.rows[start:], dict[int, Path](), list[str]()
-        for at, cells in enumerate(zip(*(sheet.column(level, rows) for level in levels), strict=True), start):
+        for at, cells in enumerate(
+            zip(*(tidied(sheet.column(level, rows)) for level in levels), strict=True), start
+        ):
             if any(cells) and not (start and sheet.rows[at] == sheet.rows[start - 1]):
                 first = 0 if cells[0] else next(k for k, cell in enumerate(cells) if cell)
                 current = [*(current or cells)[:first], *cells[first:]]
                 paths[at] = (
                     split_path(cells[0], arrow)
                     if arrow
-                    else tuple(tidy(c) for c in current if c not in _FILLERS)
+                    else tuple(filterfalse(_FILLERS.__contains__, current))
                 )
         super().__init__({at: path for at, path in paths.items() if path})
         self.container, self.encoding = sheet.container, sheet.file.encoding if sheet.file else "utf-8"

@@ -4,7 +4,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from functools import cached_property
-from itertools import compress, count
+from itertools import chain, compress, count
 from typing import Any
 
 from w2h.errors import InputError
@@ -19,6 +19,7 @@ from w2h.hierarchy.concepts import (
     Concept,
     Document,
     Target,
+    tidied,
     tidy,
 )
 from w2h.hierarchy.formats.levels import deepened, placed
@@ -166,26 +167,14 @@ class EdgeTable(ParentTable):
         if "true" in columns:  # a pair that is labelled false is no edge
             true = [read_number(cell) not in (0, -1) for cell in sheet.column(columns["true"], rows)]
             numbers, rows = list(compress(numbers, true)), list(compress(rows, true))
-        labels, *above = (
-            list(map(tidy, sheet.column(columns[name], rows))) for name in ("label", *self._above)
-        )
+        labels, *above = (tidied(sheet.column(columns[name], rows)) for name in ("label", *self._above))
         self._labels = set(labels).union(*above) if self.container and not self.is_draft else set()
         self._whole = set(labels)
-        links = [
-            (child, key)
-            for cells in above
-            for child, cell in zip(labels, cells, strict=True)
-            for key in self._parents(cell)
-        ]
-        named = (
-            label
-            for pair in zip(labels, above[0], strict=True)
-            for label in (pair[0], *self._parents(pair[1]))
-        )
-        self.concepts = {
-            label: Concept(label, label) for label in (*named, *(key for _, key in links)) if label
-        }
-        self.links = dict.fromkeys(link for link in links if link[0] and link[0] != link[1])
+        links = [link for cells in above for link in zip(labels, cells, strict=True)]
+        if any(re.search("[|;]", "".join(cells)) for cells in above):
+            links = [(child, key) for child, cell in links for key in self._parents(cell) or [""]]
+        self.concepts = {label: Concept(label, label) for label in dict.fromkeys(chain(*links)) if label}
+        self.links = dict.fromkeys(link for link in links if all(link) and link[0] != link[1])
         self._describe(labels, rows)
         if lists_children or "children" in columns:
             self._check_children(numbers, labels, rows)
@@ -242,7 +231,7 @@ class IdTable(ParentTable):
         kept = [at for at in range(start, len(sheet.rows)) if not start or sheet.rows[at] != self._header]
         rows, self._by_label = [sheet.rows[at] for at in kept], by_label
         keys, labels, cells = (
-            list(map(tidy, sheet.column(columns[name], rows))) for name in ("id", "label", "parent")
+            tidied(sheet.column(columns[name], rows)) for name in ("id", "label", "parent")
         )
         for at, key, label in zip(kept, keys, labels, strict=True):
             concept = self.concepts.setdefault(key, Concept(label or key, key, foreign=not label))
