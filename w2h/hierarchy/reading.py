@@ -133,6 +133,7 @@ def read_hierarchy(source: Any, language: str, encoding: str | None, ordered: bo
     return headed or guessed_layout(sheet, ordered)
 
 
+@uncollected()
 def read_concepts(
     source: StrPath | Iterable[str], language: str = "en", encoding: str | None = None
 ) -> list[Concept]:

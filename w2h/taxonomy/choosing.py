@@ -15,7 +15,7 @@ from w2h.taxonomy.ranking import Links, Ranking
 
 _BURDEN = 0.35  # what an edge's log-odds must gain as the terms beneath it grow e-fold
 # An ancestor with less chance of being the parent must be this sure. A low floor asks for parents only.
-_NEAR, _SURE = 0.12, 0.93
+_NEAR, _SURE = 0.12, 0.8
 _SECOND, _AS_SURE = 0.5, 0.8  # a second parent's chance, and its share of the first's
 
 

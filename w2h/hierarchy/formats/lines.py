@@ -10,6 +10,7 @@ from w2h.hierarchy.concepts import Changes, Target
 from w2h.hierarchy.formats.paths import ARROW, Path, Paths, arrow_of, escaped, joined, split_path, unescaped
 
 _DRAWN = re.compile(r"\A\s*digraph\b|^Not placed:\r?$|\S  \(\d\.\d\d\)(  new: .*)?\r?$", re.MULTILINE)
+_COMMENT = re.compile(r"\s*#+(\s|$)")
 _BULLET, _NUMBER = r"[-*+•] +", r"(?:\d+[.)]|\d+(?:\.\d+)+\.?) +"
 
 
@@ -19,9 +20,7 @@ def _is_markdown(file: TypedFile) -> bool:
 
 def _entries(file: TypedFile) -> dict[int, str]:
     """By their places, the lines that are neither blank nor comments."""
-    return {
-        at: line for at, line in enumerate(file.lines) if line.strip() and not re.match(r"\s*#+(\s|$)", line)
-    }
+    return {at: line for at, line in enumerate(file.lines) if line.strip() and not _COMMENT.match(line)}
 
 
 class _Lines(Paths):

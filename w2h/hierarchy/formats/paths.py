@@ -16,13 +16,10 @@ _ARROWS = (" >> ", " -> ", " => ", ARROW, " › ", " » ", " → ", "->", ">", "
 def arrow_of(lines: Sequence[str], sure: bool = False) -> str | None:
     """What parts the steps of these paths. Unless they are `sure` to be paths, most lines must have it, or
     one line must be the start of another. A slash needs the second."""
-    whole = {line.strip() for line in lines}
-    for arrow in _ARROWS:
-        starts = [
-            line.rpartition(arrow)[0].strip()
-            for line in lines
-            if re.search(rf"(?<!\\){re.escape(arrow)}", line)
-        ]
+    whole, text = {line.strip() for line in lines}, "\n".join(lines)
+    for arrow in filter(text.__contains__, _ARROWS):
+        plain = re.compile(rf"(?<!\\){re.escape(arrow)}")
+        starts = [line.rpartition(arrow)[0].strip() for line in lines if plain.search(line)]
         closed, most = sum(start in whole for start in starts), 2 * len(starts) > len(lines)
         if starts and (sure or (most and 2 * closed >= len(starts) if "/" in arrow else most or closed)):
             return arrow
