@@ -176,6 +176,7 @@ def test_each_layout_gives_the_same_hierarchy_and_only_gains_lines(name, text):
         ("a.csv", "Thing,Sort\nbird,animal\ndog,animal\ncat,animal\n", "may be a header"),
         ("a.csv", "Main,Middle,Leaf\nanimal,bird,owl\nanimal,dog,pug\nanimal,cat,lion\n", "head the columns"),
         ("a.csv", "id,parent_id\n1,\n2,1\n", "IDs with no labels"),
+        ("a.csv", "id,name,parent_id\n1,,\n2,,1\n", "IDs with no labels"),
         ("a.csv", "id,name,parent_id\n1,cat,\n1,dog,\n", "line 3: the ID 1"),
         ("a.txt", "animal\n    cat  (0.52)\n", "a drawing"),
         ("a.dot", 'digraph taxonomy {\n  "a" -> "b";\n}\n', "a drawing"),

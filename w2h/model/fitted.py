@@ -5,7 +5,6 @@ from functools import cached_property
 
 import numpy as np
 
-from w2h.corpus.mentions import unpack_pairs
 from w2h.files.folders import Part, require_keys, stored
 from w2h.model.pair_matrices import PairMatrix, Product, Reversed, Sparse
 
@@ -67,6 +66,3 @@ class Fitted(Part):
             "noun": (Product(ones, self.noun_prior[:, None]), np.asarray),
             "concept": (Product(ones, self.concept_prior[:, None]), np.asarray),
         }
-
-    def uses_as_hypernym(self) -> np.ndarray:
-        return np.bincount(unpack_pairs(self.count_keys)[1], self.count_values, len(self.svd_left))

@@ -54,7 +54,7 @@ def _by_ids(sheet: Sheet, start: int, named: Named) -> Document | None:
     label = _first(
         named | ({"unnamed": unnamed} if unnamed else {}), "name", "child", "unnamed", "definition"
     )
-    if label is None:
+    if label is None or (ids and not _cells(sheet, label, start)):
         if "level" in named:
             return None
         raise InputError(f"{sheet.path}: IDs with no labels; add a column headed `name`")
