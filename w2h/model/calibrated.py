@@ -75,18 +75,16 @@ class Calibrated:
         found |= {f"hyponym's {name}": column for name, column in zip(TRAITS, ours.T, strict=True)}
         found |= {f"hypernym's {name}": column for name, column in zip(TRAITS, theirs.T, strict=True)}
         found["gap to the best fit"] = found["map"] - found["hyponym's best fit"]
-        for name in SOURCES:
-            votes = source(terms.votes, name)
-            found[f"{name} votes"], found[f"best {name} votes"] = (
-                _soft(votes.of(upper)),
-                _soft(votes.strengths[:, 0]),
-            )
-            found[f"{name} votes of the best"] = votes.of(upper) / (votes.strengths[:, 0] + 1e-3)
+        shares = {name: source(terms.votes, name).of(upper) for name in SOURCES}
+        for name, share in shares.items():
+            most = source(terms.votes, name).strengths[:, 0]
+            found[f"{name} votes"], found[f"best {name} votes"] = _soft(share), _soft(most)
+            found[f"{name} votes of the best"] = share / (most + 1e-3)
 
         # How the hypernym stands to the categories that the word most surely has.
         leading, upper_votes = source(terms.votes, "leading"), near.votes.at(upper)
         others = leading.strengths * (leading.words != upper[:, None])
-        lead = others / (others + leading.of(upper)[:, None] + np.float32(0.02))
+        lead = others / (others + shares["leading"][:, None] + np.float32(0.02))
         beside, below = (_overlap(leading, source(upper_votes, name)) for name in ("beside", "leading"))
         theirs_own = source(near.votes, "own").first(6).at(leading.words.ravel())
         above = theirs_own.of(np.repeat(upper, others.shape[1])).reshape(others.shape)
@@ -110,7 +108,7 @@ class Calibrated:
         found |= {f"is its {name}": inner[:, column] == upper for name, column in named.items()}
         found |= {f"has a {name}": inner[:, column] >= 0 for name, column in named.items()}
         found["is another of its words"] = (inner[:, FIRST_OTHER:] == upper[:, None]).any(axis=1)
-        head = np.where(inner[:, ENDING] >= 0, inner[:, ENDING], inner[:, LETTER_ENDING])
+        head = terms.endings
         found["head's votes"] = _soft(source(near.votes, "own").at(head).of(upper))
         found["head's vector votes"] = _soft(source(near.votes, "vector").at(head).of(upper))
         found["head's map"] = curve(network.pairs(head, upper)) * (head >= 0)
@@ -145,11 +143,8 @@ class Calibrated:
         top = (
             fits.argpartition(-min(proposed, fits.shape[1]))[:, -proposed:] if fits.size else fits.astype(int)
         )
-        own, head = (
-            source(self._near.votes, "own"),
-            np.where(inner[:, ENDING] >= 0, inner[:, ENDING], inner[:, LETTER_ENDING]),
-        )
-        lists = [*(source(terms.votes, name) for name in ("own", "vector", "ending", "above")), own.at(head)]
+        lists = [source(terms.votes, name) for name in ("own", "vector", "ending", "above")]
+        lists.append(source(self._near.votes, "own").at(terms.endings))
         voted = [np.where(votes.strengths > 0, votes.words, NOBODY) for votes in lists]
         found = np.sort(np.hstack([self._near.categories[top], *voted, inner]))
         fresh = (np.diff(found, prepend=NOBODY) > 0) & (terms.rows >= 0)[:, None]
@@ -171,9 +166,6 @@ class Calibrated:
         merit = np.log1p(4 * stated) + 3 * voted + spelt + 0.15 * near.traits[:, 0] - 3 * np.log1p(-fits)
         found = best(np.where(mined.noun_shares >= _NOUN_SHARE, merit, -np.inf), 2 * size)
         return found[self._lexicon.offers(found)][:size]
-
-    def seen(self, lemmas: np.ndarray) -> Terms:
-        return self._near.seen(lemmas)
 
 
 def _arrays(terms: Terms) -> list[np.ndarray]:

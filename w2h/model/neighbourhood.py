@@ -38,6 +38,11 @@ class Terms(NamedTuple):
     inner: np.ndarray
     shared: np.ndarray  # letters of its ending, with another term
 
+    @property
+    def endings(self) -> np.ndarray:
+        """The known term that each ends in, by words or else by letters; or NOBODY."""
+        return np.where(self.inner[:, ENDING] >= 0, self.inner[:, ENDING], self.inner[:, LETTER_ENDING])
+
     def at(self, places: np.ndarray) -> "Terms":
         return Terms(
             self.rows[places],

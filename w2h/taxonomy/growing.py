@@ -44,11 +44,13 @@ def grown(model: StoredModel, root: str, size: int, scorer: str | None) -> list[
     # A kind of *bass* that is no instrument is a fish, so a branch takes only what the root would.
     pool = [match for match in found if match.score >= least]
     words, taken = [word for word, _ in pool], set[str]()
-    branches: dict[str, list[str]] = {}
+    members, branches = lexicon.find_all(words), dict[str, list[str]]()
     for word, _ in sorted(pool, key=lambda m: -merit(m, root) - 1.5 * trait(m.word, "hyponyms"))[: size // 3]:
-        scores = model.score(lexicon.find_all(words), lexicon.find_all([word] * len(words)), scorer)
+        if len(branches) == size // _TERMS_PER_BRANCH:
+            break
+        scores = model.score(members, lexicon.find_all([word] * len(words)), scorer)
         kinds = [kind for kind in ranked(list(map(Match, words, scores.tolist())), word) if kind not in taken]
-        if len(kinds) >= _LEAST_KINDS and len(branches) < size // _TERMS_PER_BRANCH:
+        if len(kinds) >= _LEAST_KINDS:
             branches[word] = kinds[:_TERMS_PER_BRANCH]
             taken.update(branches[word])
     leaves = filter(None, chain(*zip_longest(*branches.values())))
