@@ -130,7 +130,7 @@ def example(model, synsets, spared, encoder, rng):
     ]
     features, weights = describe(scene, known, found), usable * (1 + 100 / new.sum()) ** 0.8
     return (
-        found._replace(matches={}, votes={}, families={}),
+        found._replace(matches={}, votes={}, families={}, steps=None),
         known,
         features,
         labels_of(found, truth),

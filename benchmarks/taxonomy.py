@@ -34,7 +34,7 @@ VOCABULARIES = {
     "google-product.en-US.txt": "full",
     "acm-ccs.skos.xml": "arxiv",
 }
-DRAWS, FOR_F1 = 3, 0.2
+DRAWS, FOR_F1, DECIDED = 3, 0.2, 20
 
 
 def subtree(word):
@@ -97,6 +97,29 @@ def building(model, gold):
     return [*f1, true, len({edge.hyponym for edge in default.edges}) / len(gold.terms)]
 
 
+def reviewed(model, gold, new, old):
+    """For the terms that are left: their first proposals, before and after the least sure are decided."""
+    graph, before = gold.graph, model.taxonomy(new, extend=old).proposals
+    order = sorted((term for term in before if graph.out_degree(term)), key=lambda t: before[t][0].chance)
+    after = model.taxonomy(
+        new, extend=old, decisions={term: [*graph[term]] for term in order[:DECIDED]}
+    ).proposals
+    return [
+        np.mean([graph.has_edge(t, found[t][0].concept) for t in order[DECIDED:]])
+        for found in (before, after)
+    ]
+
+
+def reviewing(model, gold):
+    """Extending by a fifth of the concepts, but by enough to leave some; then building."""
+    leaves, found = [term for term, children in gold.graph.in_degree if not children], []
+    for seed in range(DRAWS):
+        new = random.Random(seed).sample(leaves, max(2 * DECIDED, len(gold.terms) // 5))
+        old = [(edge.hyponym, edge.hypernym) for edge in gold.edges if edge.hyponym not in new]
+        found.append(reviewed(model, gold, new, old))
+    return [*np.mean(found, axis=0), *reviewed(model, gold, gold.terms, None)]
+
+
 def with_mean(header, sets, figures):
     rows = {name: figures(*both) for name, both in sets.items()}
     rows["mean"] = np.mean(list(rows.values()), axis=0)
@@ -131,7 +154,9 @@ def main():
         parser.add_argument(f"--{name}", type=w2h.load)
     parser.add_argument("--test", type=Path)
     parser.add_argument("--encoder", type=load_encoder)
-    parser.add_argument("--only", nargs="+", default=["extending", "vocabularies", "building", "scale"])
+    parser.add_argument(
+        "--only", nargs="+", default=["extending", "vocabularies", "building", "review", "scale"]
+    )
     args = parser.parse_args()
     remembered = cache(lambda texts: args.encoder(list(texts)))
     encoder = args.encoder and (lambda texts: remembered(tuple(texts)))
@@ -159,6 +184,8 @@ def main():
             sets,
             building,
         )
+    if "review" in args.only:
+        with_mean(["extending", "after review", "building", "after review"], sets, reviewing)
     if "scale" in args.only:
         table(["job", "seconds", "MB"], scale(args.full))
 

@@ -1,6 +1,6 @@
 """The exceptions that w2h raises. Each message is one line that names the cause and the remedy."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from importlib import import_module
 from numbers import Integral, Real
 from types import ModuleType
@@ -75,3 +75,9 @@ def require(module: str, purpose: str, extra: str) -> ModuleType:
         raise MissingExtraError(
             f"{purpose} needs {package}; run: pip install {package} (the extra w2h[{extra}])"
         ) from error
+
+
+def some(words: Iterable[str], most: int = 8) -> str:
+    """The first few, for a message."""
+    words = list(dict.fromkeys(words))
+    return ", ".join(words[:most]) + (f" and {len(words) - most:,} more" if len(words) > most else "")

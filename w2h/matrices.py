@@ -35,3 +35,17 @@ def summed_runs(rows: np.ndarray, firsts: np.ndarray) -> np.ndarray:
     for offset in range(1, lengths.max(initial=0)):
         sums[lengths > offset] += rows[firsts[lengths > offset] + offset]
     return sums
+
+
+def like_groups(
+    vectors: np.ndarray, rows: np.ndarray, size: int, rng: np.random.Generator
+) -> list[np.ndarray]:
+    """The rows in groups of like direction and about this size, by a round of k-means."""
+    groups = [np.array([row]) for row in rng.choice(rows, 1 + len(rows) // size, replace=False)]
+    for _ in range(2):
+        centres = unit(np.array([vectors[group].sum(axis=0) for group in groups]))
+        cell = np.concatenate([(vectors[rows[at]] @ centres.T).argmax(axis=1) for at in blocks(len(rows))])
+        groups = np.split(
+            rows[np.argsort(cell, kind="stable")], np.unique(np.sort(cell), return_index=True)[1][1:]
+        )
+    return groups

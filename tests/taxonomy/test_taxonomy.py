@@ -18,6 +18,7 @@ from scipy import sparse
 import w2h
 from w2h import Taxonomy, read_taxonomy
 from w2h.hierarchy.concepts import Edge
+from w2h.matrices import unit
 from w2h.taxonomy.choosing import Chooser
 from w2h.taxonomy.likeness import nearest
 from w2h.taxonomy.ranking import Ranking
@@ -248,3 +249,13 @@ def test_graphviz_draws_the_dot(odd):
         *odd.terms,
         "0.50",
     }
+
+
+def test_among_many_rows_nearly_all_of_the_nearest_are_found():
+    rng = np.random.default_rng(0)
+    vectors = unit(
+        rng.normal(size=(300, 24))[rng.integers(300, size=12_000)] + rng.normal(size=(12_000, 24)) / 2
+    )
+    found = nearest(vectors, vectors, np.arange(12_000), np.ones(12_000, bool), 5)[:300]
+    expected = np.argsort(-vectors[:300] @ vectors.T)[:, :5]
+    assert np.mean([np.isin(row, ours).mean() for row, ours in zip(expected, found, strict=True)]) > 0.9

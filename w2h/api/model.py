@@ -106,6 +106,7 @@ class Model:
         root: str | None = None,
         extend: Any = None,
         reject: Any = (),
+        decisions: Any = None,
         min_score: float | None = None,
         size: int | None = None,
         scorer: str | None = None,
@@ -113,12 +114,13 @@ class Model:
     ) -> "Taxonomy":
         """A hierarchy over terms (a file or an iterable), or grown from the vocabulary under `root`.
 
+        `decisions` is a review sheet, several, or a mapping from terms to decisions.
         `encoder` is a sentence encoder's name or folder, or any function from a list of strings to vectors.
         """
         from w2h.taxonomy.building import Options, build_taxonomy
 
         return build_taxonomy(
-            self.stored, terms, root, extend, reject, Options(min_score, size, scorer, encoder)
+            self.stored, terms, root, extend, reject, decisions, Options(min_score, size, scorer, encoder)
         )
 
     def check(self, hierarchy: Any, *, scorer: str | None = None, encoder: Any = None) -> "Check":

@@ -10,9 +10,10 @@ from typer import Argument, Option
 
 import w2h
 from w2h import settings
-from w2h.cli import console, queries
-from w2h.cli.console import emit, emit_json, progress_bar, say, some
+from w2h.cli import console, hierarchies, queries
+from w2h.cli.console import emit, emit_json, progress_bar, say
 from w2h.cli.options import CorpusPath, Datasets, Encoding, Force, Json, ModelPath, OutFolder, Raw, Threads
+from w2h.errors import some
 from w2h.report.tables import fact_rows
 from w2h.settings import CORPUS, MODEL, REPORTS, Settings
 
@@ -343,6 +344,7 @@ def datasets(as_json: Json = False) -> None:
 
 
 app.add_typer(queries.app)
+app.add_typer(hierarchies.app)
 
 
 def main() -> None:

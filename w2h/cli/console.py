@@ -3,7 +3,7 @@
 import json
 import os
 import sys
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any, TextIO
 
@@ -40,11 +40,6 @@ def emit_json(value: Any) -> None:
 
 def say(text: str) -> None:
     _Stream(sys.stderr).write(text + "\n")
-
-
-def some(words: Iterable[str], most: int = 8) -> str:
-    words = list(dict.fromkeys(words))
-    return ", ".join(words[:most]) + (f" and {len(words) - most:,} more" if len(words) > most else "")
 
 
 @contextmanager

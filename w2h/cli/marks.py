@@ -4,7 +4,8 @@ from collections.abc import Iterable
 from typing import Any
 
 import w2h
-from w2h.cli.console import columns, say, some
+from w2h.cli.console import columns, say
+from w2h.errors import some
 from w2h.settings import RARE, WEAK
 
 SPELLING = "its spelling"
@@ -38,3 +39,15 @@ def format_matches(matches: list[dict[str, Any]], calibrated: bool) -> str:
     if weak := matches[len(sure) :]:
         parts.append("  weak guesses: " + ", ".join(f"{m['word']} ({m['score']:.2f})" for m in weak))
     return "\n".join(parts)
+
+
+def note_no_sentences(model: "w2h.Model") -> None:
+    if model.lexicon.mined and not model.stored.sentences.sources:
+        say("The model's corpus folder is not at hand, so no sentence is shown; name it with --corpus.")
+
+
+def note_weak_scorer(model: "w2h.Model", scorer: str | None) -> None:
+    if not model.stored.scorer(scorer).gives_odds:
+        remedy = "--scorer combined" if model.stored.fitted else "training on text with more pattern pairs"
+        name = scorer or model.scorers[0]
+        say(f"The {name} scorer ranks given pairs, but is poor at finding them; try {remedy}.")

@@ -1,7 +1,7 @@
 """The commands that ask a model or a corpus something."""
 
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager
 from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated, Any
@@ -12,10 +12,9 @@ from typer import Argument, Option
 import w2h
 from w2h import settings
 from w2h.cli import console, marks
-from w2h.cli.console import emit, emit_json, say, some
+from w2h.cli.console import emit, emit_json, say
 from w2h.cli.options import (
     CorpusPath,
-    Datasets,
     Encoding,
     Force,
     Json,
@@ -26,7 +25,7 @@ from w2h.cli.options import (
     Scorer,
     Top,
 )
-from w2h.errors import check_range
+from w2h.errors import check_range, some
 from w2h.settings import CORPUS, MODEL, TOP
 
 app = typer.Typer()
@@ -43,18 +42,6 @@ def _output(out: Path | None, force: bool, *inputs: Path | None) -> Iterator[Cal
     else:
         with new_file(out, force, inputs) as file:
             yield lambda text: file.write(text.encode())
-
-
-def _note_no_sentences(model: "w2h.Model") -> None:
-    if model.lexicon.mined and not model.stored.sentences.sources:
-        say("The model's corpus folder is not at hand, so no sentence is shown; name it with --corpus.")
-
-
-def _note_weak_scorer(model: "w2h.Model", scorer: str | None) -> None:
-    if not model.stored.scorer(scorer).gives_odds:
-        remedy = "--scorer combined" if model.stored.fitted else "training on text with more pattern pairs"
-        name = scorer or model.scorers[0]
-        say(f"The {name} scorer ranks given pairs, but is poor at finding them; try {remedy}.")
 
 
 @app.command()
@@ -112,7 +99,7 @@ def _search(verb: str, words: list[str], path: Path, raw: bool, as_json: bool, *
     marks.note_borrowed(through := marks.borrowed(model, answered if verb != "hyponyms" else []))
     marks.note_rare(model, answered if calibrated and verb == "hypernyms" else [])
     if "scorer" in options and answered:
-        _note_weak_scorer(model, options["scorer"])
+        marks.note_weak_scorer(model, options["scorer"])
     if as_json:
         for word, way in through.items():
             answers[word] = [match | {"via": way} for match in answers[word]]
@@ -168,7 +155,7 @@ def explain(
     opened = w2h.load(model, raw, corpus)
     found = opened.explain(hyponym, hypernym)
     marks.note_borrowed(marks.borrowed(opened, [hyponym]))
-    _note_no_sentences(opened)
+    marks.note_no_sentences(opened)
     emit_json(asdict(found)) if as_json else emit(console.format_explanation(found))
 
 
@@ -215,106 +202,3 @@ def terms(
         write(format_tsv(found.round(2).to_dict("list"), escape=out is not None))
     if not found.term.str.contains(" ").any():
         say("For terms of several words, run build-vocab without --no-phrases, on more text.")
-
-
-@app.command()
-def taxonomy(
-    terms: Annotated[Path | None, Argument(help="A file with a term on each line, or a hierarchy.")] = None,
-    model: ModelPath = MODEL,
-    root: Annotated[
-        str | None, Option(help="The top term. Without TERMS, the tree is grown from the vocabulary.")
-    ] = None,
-    form: Annotated[
-        str | None,
-        Option(
-            "--format",
-            help="tree, tsv, ids, levels, paths, outline, skos, owl, obo, json or dot.  [default: by --out]",
-        ),
-    ] = None,
-    gold: Annotated[Path | None, Option(help="A hierarchy to measure against.")] = None,
-    extend: Annotated[Path | None, Option(help="A hierarchy to keep and add to, or to convert.")] = None,
-    id_prefix: Annotated[str | None, Option(help="How new IDs start.  [default: as the file's do]")] = None,
-    reject: Annotated[Path | None, Option(help="A file of edges to keep out.")] = None,
-    min_score: Annotated[
-        float | None, Option(help=f"The least chance that an edge is true.  [default: {settings.MIN_SCORE}]")
-    ] = None,
-    size: Annotated[
-        int | None, Option(help=f"Terms to grow under --root.  [default: {settings.GROWN}]")
-    ] = None,
-    scorer: Scorer = None,
-    encoder: Annotated[
-        str | None, Option(help="A sentence encoder's name or folder, to use besides.")
-    ] = None,
-    check: Annotated[bool, Option("--check", help="Say how well --extend's own leaves are placed.")] = False,
-    sentences: Annotated[bool, Option("--sentences", help="Quote the corpus in JSON and RDF.")] = False,
-    corpus: Quoted = None,
-    out: OutFile = None,
-    force: Force = False,
-) -> None:
-    """Build a hierarchy of terms."""
-    from w2h.files.folders import type_of
-    from w2h.files.outputs import new_file
-    from w2h.hierarchy.writing import as_string, target_for, written
-
-    if check:
-        if not extend or terms or root or out:
-            raise w2h.SettingsError("--check takes --extend, and neither terms, --root nor --out")
-        leaves, first, five = w2h.load(model).check(extend, scorer=scorer, encoder=encoder)
-        emit(
-            f"Of {leaves:,} leaves taken out of {extend}, the first proposal was the parent for {first:.0%},"
-        )
-        return emit(f"and the top five held it for {five:.0%}.")
-    converting = extend and not (terms or root or reject or gold or type_of(model))  # which needs no model
-    with (
-        console.shown_notices(),
-        new_file(out, force, [terms, gold, extend, reject]) if out else nullcontext() as file,
-    ):
-        opened = None if converting else w2h.load(model, corpus=corpus)
-        language = (opened and opened.lexicon.language_code) or "en"
-        old, truth = (w2h.read_taxonomy(path, language) if path else None for path in (extend, gold))
-        target, found = target_for(form, out, old.source if old else None), old
-        if opened and (terms or root or reject or not old or old.unplaced):
-            wanted = terms or (truth.terms if truth and not (root or extend) else None)
-            options: dict[str, Any] = {
-                "min_score": min_score,
-                "size": size,
-                "scorer": scorer,
-                "encoder": encoder,
-            }
-            found = opened.taxonomy(wanted, root=root, extend=old, reject=reject or (), **options)
-        assert found
-        if file:
-            file.write(written(found, target, sentences, id_prefix))
-        else:
-            emit(as_string(found, target, sentences, id_prefix), end="")
-    if unplaced := found.unplaced:
-        asked = len(found.terms) - (len(old.terms) - len(old.unplaced) if old else 0)
-        say(f"Could not place {len(unplaced):,} of {asked:,} terms: {some(unplaced, 30)}")
-    if opened:
-        marks.note_borrowed(opened.heads(edge.hyponym for edge in found.edges if not edge.kept))
-        if unplaced:
-            _note_weak_scorer(opened, scorer)
-    if truth:
-        rows = [[name, *map("{:.3f}".format, row.values())] for name, row in found.compare(truth).items()]
-        say(console.columns([[f"against {gold}", "precision", "recall", "F1"], *rows]))
-
-
-@app.command()
-def report(
-    model: ModelPath = MODEL,
-    out: Annotated[Path, Option(help="The HTML file to write.")] = Path("w2h-out", "report.html"),
-    dataset: Datasets = None,
-    terms: Annotated[Path | None, Option(help="Terms for the taxonomy.")] = None,
-    root: Annotated[str | None, Option(help="The top of the taxonomy.")] = None,
-    corpus: Quoted = None,
-    raw: Raw = False,
-    force: Force = False,
-) -> None:
-    """Write one HTML page about a model, which works offline."""
-    from w2h.files.outputs import spare_inputs
-
-    spare_inputs(out, [terms])
-    opened = w2h.load(model, raw, corpus)
-    opened.report(out, dataset, opened.taxonomy(terms, root=root) if terms or root else None, force)
-    _note_no_sentences(opened)
-    say(f"Wrote {out}.")

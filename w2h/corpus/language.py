@@ -153,3 +153,15 @@ def function_words(description: dict[str, Any] | None) -> frozenset[str]:
     """Those in a stored description of a language, or else English ones."""
     stored = (description or {}).get("function_words")
     return frozenset(stored or load_language("en", check=False).function_words)
+
+
+def spelling_variants(code: str | None) -> list[tuple[re.Pattern[str], str]]:
+    table = {
+        "(?<=.)[ao]e(?=..)|^oe": "e",
+        "(?<=..)our(?=$|s$|[a-z]{2})": "or",
+        "(?<=..[iy])s(?=e$|ed$|er$|ing$|ation)": "z",
+        "(?<=..[tb])re$": "er",
+        "sulph": "sulf",
+        "(?<=..)ogue$": "og",
+    }
+    return [(re.compile(form), other) for form, other in table.items()]

@@ -75,7 +75,7 @@ def _delimited(rows: Iterable[Cells], mark: str) -> str:
     return out.getvalue()
 
 
-def _put(tab: Any, number: int, row: Cells, old: Row = ()) -> None:
+def put_row(tab: Any, number: int, row: Cells, old: Row = ()) -> None:
     for column, value in enumerate(row):
         if value != "".join(old[column : column + 1]):
             cell = tab.cell(number, column + 1)
@@ -94,7 +94,7 @@ def _unmerge(tab: Any) -> None:
             tab.cell(number + 1, area.min_col).value = tab.cell(number, area.min_col).value
 
 
-def _saved(book: Any) -> bytes:
+def saved_workbook(book: Any) -> bytes:
     book.save(out := io.BytesIO())
     return out.getvalue()
 
@@ -107,8 +107,8 @@ def format_rows(rows: Iterable[Cells], container: str) -> bytes:
 
     book = Workbook()
     for number, row in enumerate(rows, 1):
-        _put(book.active, number, row)
-    return _saved(book)
+        put_row(book.active, number, row)
+    return saved_workbook(book)
 
 
 def format_tsv(table: Mapping[Any, Sequence[Any]], escape: bool) -> str:
@@ -117,7 +117,7 @@ def format_tsv(table: Mapping[Any, Sequence[Any]], escape: bool) -> str:
     return _delimited([list(table)], "\t") + _delimited(zip(*columns, strict=True), "\t")
 
 
-def _opened(path: StrPath, data: bytes, **options: bool) -> Any:
+def opened_workbook(path: StrPath, data: bytes, **options: bool) -> Any:
     from openpyxl import load_workbook
 
     try:
@@ -179,18 +179,18 @@ class Sheet:
         self, changed: Mapping[int, Cells], added: Sequence[Cells], data: bytes, name: str
     ) -> bytes:
         """No row moves, so that the formulas that name it still do."""
-        book, last = _opened(self.path, data, rich_text=True), self.numbers[-1]
+        book, last = opened_workbook(self.path, data, rich_text=True), self.numbers[-1]
         tab = book[name]
         if any(at for at in changed):  # which a merged cell would not allow
             _unmerge(tab)
         for at, row in changed.items():
-            _put(tab, self.numbers[at], row or [""] * len(self.rows[at]), self.rows[at])
+            put_row(tab, self.numbers[at], row or [""] * len(self.rows[at]), self.rows[at])
         for number, row in enumerate(added, last + 1):
-            _put(tab, number, row)
+            put_row(tab, number, row)
         for area in [tab.auto_filter, *(part for t in tab.tables.values() for part in (t, t.autoFilter))]:
             if area is not None and area.ref:
                 area.ref = re.sub(rf"(?<=[A-Z]){last}$", str(last + len(added)), area.ref)
-        return _saved(book)
+        return saved_workbook(book)
 
 
 def _shown(cell: Any) -> str:
@@ -199,7 +199,7 @@ def _shown(cell: Any) -> str:
 
 
 def workbook_sheets(path: StrPath, data: bytes) -> Iterator[Sheet]:
-    for tab in _opened(path, data, data_only=True).worksheets:
+    for tab in opened_workbook(path, data, data_only=True).worksheets:
         _unmerge(tab)
         sheet = Sheet.of_rows(str(path), tab.iter_rows(values_only=True))
         sheet.workbook = data, tab.title

@@ -8,7 +8,7 @@ from scipy import sparse
 
 from w2h.corpus.lexicon import Lexicon
 from w2h.fitting.pair_counts import PairCounts
-from w2h.matrices import best, blocks, unit
+from w2h.matrices import best, blocks, like_groups
 from w2h.model import spelling
 from w2h.model.fitted import Fitted
 from w2h.model.neighbourhood import SOURCES, TRAITS, Neighbourhood, source
@@ -31,18 +31,6 @@ def _fill(lists: Votes, matrix: sparse.csr_array, doubt: float) -> None:
     lists.strengths[rows[kept], rank[kept]] = (
         entries.data[order[kept]] / (matrix.sum(axis=1) + doubt)[rows[kept]]
     )
-
-
-def _cells(vectors: np.ndarray, rows: np.ndarray, rng: np.random.Generator) -> list[np.ndarray]:
-    """The rows in groups of like direction, by a round of k-means."""
-    groups = [np.array([row]) for row in rng.choice(rows, 1 + len(rows) // _CELL, replace=False)]
-    for _ in range(2):
-        centres = unit(np.array([vectors[group].sum(axis=0) for group in groups]))
-        cell = np.concatenate([(vectors[rows[at]] @ centres.T).argmax(axis=1) for at in blocks(len(rows))])
-        groups = np.split(
-            rows[np.argsort(cell, kind="stable")], np.unique(np.sort(cell), return_index=True)[1][1:]
-        )
-    return groups
 
 
 def nearest(vectors: np.ndarray, rows: np.ndarray, others: np.ndarray) -> tuple[Votes, np.ndarray]:
@@ -123,7 +111,7 @@ def gather(
         for rows, cosines in zip(cells, centres @ voting.T, strict=True):
             vote(rows, voters[best(cosines, _SEARCHED)])
 
-    cells = _cells(fitted.similarity, lemmas, np.random.default_rng(seed))
+    cells = like_groups(fitted.similarity, lemmas, _CELL, np.random.default_rng(seed))
     with ThreadPoolExecutor(threads) as pool:
         done = pool.map(vote_in, [cells[at] for at in blocks(len(cells), _CELLS_AT_ONCE)])
         inner = spelling.inner_terms(lexicon, lexicon.words)

@@ -66,6 +66,25 @@ class Edge:
         return {name: getattr(self, name) for name in names}
 
 
+class Proposal(NamedTuple):
+    """A place for a term, which a person may choose."""
+
+    concept: str
+    chance: float  # that it is the very parent or, if `same`, another name for the term
+    score: float  # that the edge would be true: it is the parent or an ancestor
+    same: bool = False
+    reasons: Sequence[str] = ()
+    sentences: Sequence[str] = ()
+
+
+class Decision(NamedTuple):
+    """What a person said of a term. One that names no concept leaves it out."""
+
+    parents: tuple[str, ...] = ()
+    same_as: str | None = None
+    skip: bool = False  # or else none of the proposals is right
+
+
 class Changes(NamedTuple):
     """How a hierarchy differs from a document, by the document's identities."""
 
@@ -73,6 +92,12 @@ class Changes(NamedTuple):
     new: list[str]
     added: dict[Link, Edge]
     removed: set[Link]
+    synonyms: dict[str, tuple[str, ...]]  # those that the document's own concepts have gained
+
+    @property
+    def new_names(self) -> dict[str, tuple[str, ...]]:
+        """Those, and the synonyms of the new concepts."""
+        return self.synonyms | {key: names for key in self.new if (names := self.concepts[key].synonyms)}
 
 
 class Target(NamedTuple):
@@ -89,6 +114,7 @@ class Document:
     path: StrPath | None = None
     container, encoding = "", "utf-8"
     more = ""  # what else the file has, which no other format would keep
+    takes_synonyms = True
     is_draft = False  # w2h's own table, which keeps its unplaced terms for the next run
 
     def __init__(self) -> None:

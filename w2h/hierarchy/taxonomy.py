@@ -3,7 +3,7 @@
 import html
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -11,19 +11,25 @@ from w2h.corpus.tokenizer import normalise
 from w2h.errors import InputError
 from w2h.files.outputs import new_file
 from w2h.files.text import StrPath
-from w2h.hierarchy.concepts import IDS, Concept, Document, Edge
+from w2h.hierarchy.concepts import IDS, Concept, Decision, Document, Edge, Proposal
 from w2h.hierarchy.reading import read_hierarchy, uncollected
+from w2h.hierarchy.review import SheetRow, new_sheet
 from w2h.hierarchy.writing import as_string, target_for, written
 
 if TYPE_CHECKING:
     import networkx as nx
 
+_HINT = 0.05  # the least score of a guess at a parent
 _SHOWN = 2000  # lines in a notebook
 
 
 def comparable(term: str) -> str:
     """The form in which the terms of two files are matched."""
     return normalise(term.replace("_", " "), "words") or term
+
+
+def worth_naming(proposals: Iterable[Proposal]) -> dict[str, float]:
+    return {one.concept: one.score for one in proposals if one.score >= _HINT and not one.same}
 
 
 def _names(document: Document) -> dict[str, str]:
@@ -49,8 +55,12 @@ class Taxonomy:
 
     concepts: dict[str, Concept]
     edges: list[Edge]
-    candidates: dict[str, dict[str, float]] = field(default_factory=dict)  # of the terms that got no parent
     source: Document | None = None  # the file that it extends
+    # By new term:
+    proposals: dict[str, list[Proposal]] = field(default_factory=dict)  # the likeliest first
+    decisions: dict[str, Decision] = field(default_factory=dict)
+    merged: dict[str, str] = field(default_factory=dict)  # the concept whose synonym it became
+    rows: dict[str, SheetRow] = field(default_factory=dict)  # its row in a sheet that was read
 
     @classmethod
     def of_edges(cls, edges: Iterable[Edge], terms: Iterable[str] = ()) -> "Taxonomy":
@@ -65,7 +75,7 @@ class Taxonomy:
         return cls(dict(zip(names.values(), document.concepts.values(), strict=True)), edges, source=document)
 
     def copy(self) -> "Taxonomy":
-        return replace(self, concepts=dict(self.concepts), edges=list(self.edges), candidates={})
+        return Taxonomy(dict(self.concepts), list(self.edges), self.source)
 
     @property
     def terms(self) -> list[str]:
@@ -78,13 +88,16 @@ class Taxonomy:
         return {term: concept.id for term, concept in concepts.items() if concept.id is not None}
 
     @property
+    def candidates(self) -> dict[str, dict[str, float]]:
+        """The parents that each undecided, unplaced term may have, with their scores."""
+        terms = (term for term in self.unplaced if term not in self.decisions)
+        found = {term: worth_naming(self.proposals.get(term, ())) for term in terms}
+        return {term: parents for term, parents in found.items() if parents}
+
+    @property
     def guesses(self) -> dict[str, tuple[str, float]]:
         """Each unplaced term's best candidate."""
-        return {
-            term: next(iter(self.candidates[term].items()))
-            for term in self.unplaced
-            if term in self.candidates
-        }
+        return {term: next(iter(parents.items())) for term, parents in self.candidates.items()}
 
     @property
     def is_draft(self) -> bool:
@@ -150,6 +163,11 @@ class Taxonomy:
         target = target_for(format, Path(out), self.source)
         with new_file(Path(out), force, [self.source and self.source.path]) as file:
             file.write(written(self, target, sentences, id_prefix))
+
+    def save_review(self, out: StrPath, *, force: bool = False) -> None:
+        """A sheet of the proposals, for a person to decide. If there is one, its decisions are kept."""
+        with new_sheet(Path(out), force, [self.source and self.source.path]) as write:
+            write(self)
 
     def compare(self, gold: Any) -> dict[str, dict[str, float]]:
         """Precision, recall and F1 of distinct edges, of those that are no suffix, and of ancestors."""

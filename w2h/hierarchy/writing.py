@@ -4,7 +4,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from w2h.errors import SettingsError, check_choice
+from w2h.errors import SettingsError, check_choice, some
 from w2h.files.outputs import format_of
 from w2h.files.typed import TypedFile
 from w2h.hierarchy.concepts import (
@@ -128,13 +128,22 @@ def _changes(taxonomy: "Taxonomy", document: Document, id_prefix: str | None) ->
     links = {(keys[edge.hyponym], keys[edge.hypernym]): edge for edge in taxonomy.edges}
     added = {link: edge for link, edge in links.items() if link not in document.links}
     removed = document.links.keys() - links.keys() if len(links) - len(added) < len(document.links) else set()
-    return Changes(concepts, [key for key in concepts if key not in document.concepts], added, removed)
+    old = document.concepts
+    gained = {
+        key: tuple(name for name in concept.synonyms if name not in old[key].synonyms)
+        for key, concept in concepts.items()
+        if key in old and concept.synonyms != old[key].synonyms
+    }
+    return Changes(concepts, [key for key in concepts if key not in old], added, removed, gained)
 
 
 def _note_losses(
     taxonomy: "Taxonomy", target: Target, document: Document | None, changes: Changes | None
 ) -> None:
     source, concepts = taxonomy.source, taxonomy.concepts.values()
+    if taxonomy.merged and not (document.takes_synonyms if document else target.form != "dot"):
+        named = some(f"{term} ({concept})" for term, concept in taxonomy.merged.items())
+        notices.warning(f"The output cannot hold synonyms, so it lacks: {named}")
     if not source or (target.form in ("tree", "dot") and not target.escape):
         return
     lost = []
@@ -151,6 +160,7 @@ def _note_losses(
             if has[part]
             and part not in (document.holds if document else EVERYTHING * (target.form == "json"))
         ]
+        lost = [part for part in lost if not (part == SYNONYMS and document and document.takes_synonyms)]
         lost += [source.more] * bool(source.more)
     elif target.container != source.container or (target.form in _RDF and changes and changes.removed):
         lost = ["its formats, formulas and other sheets"] * (source.container == "xlsx")

@@ -6,25 +6,25 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from w2h.errors import InputError, SettingsError, check_range
-from w2h.hierarchy.concepts import Concept, Edge, Link
+from w2h.errors import InputError, SettingsError, check_range, some
+from w2h.hierarchy.concepts import Concept, Link
 from w2h.hierarchy.reading import read_concepts
 from w2h.hierarchy.taxonomy import Taxonomy, read_taxonomy
 from w2h.machine import notices
 from w2h.model.stored import StoredModel
 from w2h.settings import GROWN, MIN_SCORE
-from w2h.taxonomy.checking import TOP, Check, check, links_of
+from w2h.taxonomy.checking import Check, check, links_of
 from w2h.taxonomy.choosing import Chooser
+from w2h.taxonomy.deciding import apply_decisions, merge, read_decisions
 from w2h.taxonomy.encoder import load_encoder
 from w2h.taxonomy.growing import grown
 from w2h.taxonomy.matching import Index
-from w2h.taxonomy.ranking import Ranking, rank
+from w2h.taxonomy.ranking import Lessons, Ranking, rank
+from w2h.taxonomy.recording import Recorder
+from w2h.taxonomy.sameness import Sameness, Twin
 from w2h.taxonomy.scene import Scene
 
 MAX_TERMS = 200_000
-_HINT = 0.05  # the least score of a guess at an unplaced term's parent
-_VOTED = 1.5  # votes that are worth naming as a reason
-_CLOSE = 0.3  # a parent's chance, over that of the one chosen, that makes it a rival
 
 
 class Options(NamedTuple):
@@ -32,6 +32,17 @@ class Options(NamedTuple):
     size: int | None = None
     scorer: str | None = None
     encoder: Any = None
+
+    @property
+    def least(self) -> float:
+        return MIN_SCORE if self.min_score is None else self.min_score
+
+
+class Asked(NamedTuple):
+    terms: list[str]  # to be placed, in the taxonomy's order
+    root: str | None
+    grown: bool  # the terms were found as kinds of the root
+    barred: set[Link]
 
 
 def _check_size(terms: int) -> None:
@@ -52,8 +63,7 @@ def _add(taxonomy: Taxonomy, index: Index, wanted: list[Concept]) -> list[str]:
         terms.append(found[0])
         renamed += [f"{label} ({' or '.join(found)})"] * (taxonomy.concepts[found[0]].label != label)
     if renamed:
-        more = f" and {len(renamed) - 8:,} more" * (len(renamed) > 8)
-        notices.warning(f"Already there under another name: {', '.join(renamed[:8])}{more}")
+        notices.warning(f"Already there under another name: {some(renamed)}")
     return terms
 
 
@@ -68,46 +78,69 @@ def _scene(model: StoredModel, taxonomy: Taxonomy, options: Options) -> Scene:
     return Scene(model, list(taxonomy.concepts.values()), options.scorer, encoder)
 
 
-def _reasons(scene: Scene, ranking: Ranking, at: int, edge: Edge) -> None:
-    lexicon, grounds = scene.model.lexicon, {name: values[at] for name, values in ranking.grounds.items()}
-    ends = ranking.child[at], ranking.parent[at]
-    pair, reasons = [scene.names[end] for end in ends], []
-    reasons += [f"its spelling has {pair[1]!r} as the head"] * bool(grounds["ends it"])
-    reasons += [f"its definition names {pair[1]!r}"] * bool(grounds["defines it"])
-    reasons += [f"a synonym of it has {pair[1]!r} as the head"] * bool(
-        grounds["ends a synonym"] and not reasons
+def _twins(
+    scene: Scene, taxonomy: Taxonomy, children: list[int], least: float
+) -> tuple[dict[int, Twin], list[int]]:
+    """What each term may be another name of, and the terms that are taken to be so."""
+    terms, loose = taxonomy.terms, set(taxonomy.unplaced)
+    new = {at for at in children if terms[at] in loose}
+    sameness = Sameness(scene, list(taxonomy.concepts.values()))
+    twins = {
+        at: twin for at in sorted(new) if (twin := sameness.twin(at, new)) and scene.usable[twin.concept]
+    }
+    sure = {at for at, twin in twins.items() if twin.chance >= max(least, MIN_SCORE)}
+    return twins, [at for at in sorted(sure) if twins[at].concept not in sure]
+
+
+def _lessons(taxonomy: Taxonomy, places: dict[str, int]) -> Lessons:
+    lessons: tuple[list[int], list[tuple[int, int]]] = [], []
+    for term, decision in taxonomy.decisions.items():
+        if decision.parents:
+            lessons[0].append(places[term])
+        elif not (decision.skip or decision.same_as):
+            offered = (one.concept for one in taxonomy.proposals[term] if not one.same)
+            lessons[1].extend((places[term], places[concept]) for concept in offered if concept in places)
+    return Lessons(*lessons)
+
+
+def _hang_from_root(chooser: Chooser, ranking: Ranking, root: int, all_terms: bool) -> None:
+    """The terms are said to be under the root, so their branches hang from it whatever their scores."""
+    under = ranking.parent == root
+    under[under] = [all_terms or chooser.beneath(child) > 0 for child in ranking.child[under].tolist()]
+    chooser.take(under)
+
+
+def _place(model: StoredModel, taxonomy: Taxonomy, asked: Asked, options: Options) -> None:
+    places, least = {term: at for at, term in enumerate(taxonomy.concepts)}, options.least
+    children, root = [places[term] for term in asked.terms], places.get(asked.root or "")
+    scene, links, terms = _scene(model, taxonomy, options), links_of(taxonomy), taxonomy.terms
+    # A term that a person left out would be an orphan in their vocabulary.
+    out = [term for term, one in taxonomy.decisions.items() if one.skip or not taxonomy.is_draft]
+    scene.usable[[places[term] for term in set(out) & set(taxonomy.unplaced)]] = False
+    twins, merged = _twins(scene, taxonomy, children, least)
+    scene.usable[merged] = False
+    ranking = rank(scene, links, np.array(children), root, _lessons(taxonomy, places))
+    barred = [link for link in asked.barred if places.keys() >= set(link)]
+    keys = [places[child] * scene.size + places[parent] for child, parent in barred]
+    allowed = ~np.isin(ranking.child * scene.size + ranking.parent, keys)
+
+    # In a user's vocabulary, a new branch that hung from nothing would be an orphan.
+    new = (places[term] for term in asked.terms if taxonomy.concepts[term].id is None)
+    anchored = set(range(scene.size)).difference(() if taxonomy.is_draft else new)
+    chooser = Chooser(ranking, allowed & ~np.isin(ranking.child, merged), links, anchored or children)
+    chooser.choose(least)
+    if root is not None and options.min_score is None:
+        _hang_from_root(chooser, ranking, root, asked.grown)
+    chooser.add_second_parents(
+        least, lambda one, other: scene.wording.labels[one] != scene.wording.labels[other]
     )
-    if grounds["mentions"] and (times := lexicon.mentions_of(*pair).total()):
-        edge.sentences = scene.model.sentences.of(*pair)
-        reasons.append(f"patterns in the corpus state it {'once' if times == 1 else f'{times:,} times'}")
-    reasons += ["terms like it are there"] * bool(grounds["votes by all"] > _VOTED)
-    edge.reasons = reasons or ["the model's score alone" if scene.seen[ends[0]] else "the words in it"]
 
-
-def _record(
-    taxonomy: Taxonomy, scene: Scene, ranking: Ranking, allowed: np.ndarray, chooser: Chooser
-) -> None:
-    """Add the chosen edges with their reasons, and the guesses for the other terms."""
-    terms, labels, places = taxonomy.terms, scene.wording.labels, np.flatnonzero(allowed)
-    scores, parents = ranking.true.round(4).tolist(), ranking.parent.tolist()
-    for some in np.split(places, np.flatnonzero(np.diff(ranking.child[places])) + 1) if len(places) else ():
-        child = int(ranking.child[some[0]])
-        chosen = chooser.chosen.get(child, [])
-        others = [at for at in some[:TOP].tolist() if at not in chosen and scores[at] >= _HINT]
-        for at in chosen:
-            taxonomy.edges.append(edge := Edge(terms[child], terms[parents[at]], scores[at]))
-            edge.alternatives = {terms[parents[other]]: scores[other] for other in others}
-            _reasons(scene, ranking, at, edge)
-            for other in some.tolist():
-                if (
-                    other != at
-                    and labels[parents[other]] == labels[parents[at]]
-                    and ranking.direct[other] > _CLOSE * ranking.direct[at]
-                ):
-                    edge.reasons = [f"it may as well be under {terms[parents[other]]!r}", *edge.reasons]
-                    notices.warning(f"{edge.hyponym!r} went under {edge.hypernym!r}, but {edge.reasons[0]}.")
-        if others and not chosen:
-            taxonomy.candidates[terms[child]] = {terms[parents[at]]: scores[at] for at in others}
+    recorder, offered = Recorder(taxonomy, scene, ranking), np.flatnonzero(allowed)
+    own = np.split(offered, ranking.child[offered].searchsorted(children[1:]))
+    for child, its in zip(children, own, strict=True):
+        recorder.record(child, chooser.without_cycles(its), chooser.chosen.get(child, []), twins.get(child))
+    for at in merged:
+        merge(taxonomy, terms[at], terms[twins[at].concept])
 
 
 def build_taxonomy(
@@ -116,61 +149,38 @@ def build_taxonomy(
     root: str | None = None,
     extend: Any = None,
     reject: Any = (),
+    decisions: Any = None,
     options: Options = Options(),  # noqa: B008
 ) -> Taxonomy:
-    lexicon, least = model.lexicon, MIN_SCORE if options.min_score is None else options.min_score
-    language, size = lexicon.language_code or "en", GROWN if options.size is None else options.size
-    check_range("--min-score", least, 0.0, 1.0)
+    language, size = model.lexicon.language_code or "en", GROWN if options.size is None else options.size
+    check_range("--min-score", options.least, 0.0, 1.0)
     check_range("--size", size, 1, MAX_TERMS)
-    if terms is None and root is None and extend is None:
+    rows = read_decisions(decisions)
+    if terms is None and root is None and extend is None and not rows:
         raise SettingsError(
             "give a file of terms, a word to grow from with --root, or a hierarchy to --extend"
         )
     growing = terms is None and root is not None
-    wanted = read_concepts(
-        grown(model, str(root), size, options.scorer) if growing else () if terms is None else terms, language
+    listed = (
+        grown(model, str(root), size, options.scorer) if growing else list(rows) if terms is None else terms
     )
+    wanted = read_concepts(listed, language)
     _check_size(len(wanted))
     taxonomy = Taxonomy({}, []) if extend is None else read_taxonomy(extend, language)
     _check_size(len(taxonomy.concepts))
-    settled, index = set(taxonomy.concepts) - set(taxonomy.unplaced), Index(lexicon, taxonomy.concepts)
-    _add(taxonomy, index, wanted)
-    top_term = _add(taxonomy, index, [Concept(root)])[0] if root else None
-    places = {term: at for at, term in enumerate(taxonomy.concepts)}
-    # In a user's vocabulary, a new branch that hung from nothing would be an orphan.
-    anchored = [
-        at
-        for term, at in places.items()
-        if taxonomy.is_draft or not settled or term in settled or term == top_term
-    ]
+    settled, index = set(taxonomy.concepts) - set(taxonomy.unplaced), Index(model.lexicon, taxonomy.concepts)
+    _add(taxonomy, index, wanted + [Concept(term) for term, row in rows.items() if row.decision])
+    top = _add(taxonomy, index, [Concept(root)])[0] if root else None
 
     barred = _rejected(reject, language, index)
     cut = {edge.hyponym for edge in taxonomy.edges if (edge.hyponym, edge.hypernym) in barred}
     taxonomy.edges = [edge for edge in taxonomy.edges if (edge.hyponym, edge.hypernym) not in barred]
     taxonomy.check_acyclic()
     settled -= cut - {edge.hyponym for edge in taxonomy.edges}
-    children = np.array(
-        [at for term, at in places.items() if term not in settled and term != top_term], np.int64
-    )
-    if not len(children):
-        return taxonomy
-
-    scene, links, top = _scene(model, taxonomy, options), links_of(taxonomy), places.get(top_term or "")
-    ranking = rank(scene, links, children, top)
-    keys = [places[child] * scene.size + places[parent] for child, parent in barred]
-    allowed, under_top = ~np.isin(ranking.child * scene.size + ranking.parent, keys), ranking.parent == top
-    chooser = Chooser(ranking, allowed, links, anchored)
-    chooser.choose(least)
-    if options.min_score is None:  # the terms are said to be under the root, so branches hang from it
-        places_under = np.flatnonzero(under_top)
-        under_top[places_under] = [
-            growing or chooser.beneath(child) > 0 for child in ranking.child[places_under].tolist()
-        ]
-        chooser.take(under_top)
-    chooser.add_second_parents(
-        least, lambda one, other: scene.wording.labels[one] != scene.wording.labels[other]
-    )
-    _record(taxonomy, scene, ranking, allowed, chooser)
+    apply_decisions(taxonomy, index, rows)
+    settled |= {top or "", *taxonomy.decisions}
+    if undecided := [term for term in taxonomy.concepts if term not in settled]:
+        _place(model, taxonomy, Asked(undecided, top, growing, barred), options)
     return taxonomy
 
 

@@ -9,6 +9,7 @@ import numpy as np
 from scipy import sparse
 
 from w2h.matrices import best
+from w2h.taxonomy.differences import Steps
 from w2h.taxonomy.likeness import Vectors, nearest, products, top_entries
 from w2h.taxonomy.scene import Scene
 
@@ -55,6 +56,7 @@ class Candidates(NamedTuple):
     matches: dict[str, sparse.csr_array]  # of their wording
     votes: dict[str, sparse.csr_array]  # for parents, by likeness; and those of other sorts
     families: dict[str, Vectors]  # by likeness: the mean of each concept's children
+    steps: Steps
 
     def at(self, matrix: sparse.csr_array) -> np.ndarray:
         if not matrix.nnz:
@@ -120,11 +122,9 @@ def _by_vectors(
     families: dict[str, Vectors],
     generality: np.ndarray,
 ) -> Iterator[np.ndarray]:
-    """Those whose children are like the term; whose words it has; and that are like it and general."""
+    """Those whose children are like the term, and those that are like it and general."""
     for name in families.keys() & _SEARCHED:
         yield nearest(scene.views[name], families[name], children, known.children > 0, _FEW)
-    covered = sparse.diags_array(1 / (scene.weighted_stems.sum(axis=1) + 1)) @ scene.weighted_stems
-    yield nearest(scene.stems, covered, children, usable, _FEW)
     vectors, prominent = scene.views["vector"], np.log1p(generality)[:, None].astype(np.float32)
     ours, theirs = (np.hstack([vectors, last]) for last in (np.full_like(prominent, _PROMINENCE), prominent))
     yield nearest(ours, theirs, children, usable, _FEW)
@@ -148,9 +148,13 @@ def candidates(
     families = {name: means @ vectors for name, vectors in scene.views.items() if known.parents.nnz}
     generality = known.children + scene.traits["uses as hypernym"] + matches["ends it"].sum(axis=0)
     lists += _by_vectors(scene, known, children, usable, families, generality)
+    covered = sparse.diags_array(1 / (scene.weighted_stems.sum(axis=1) + 1)) @ scene.weighted_stems
+    steps = Steps(scene, known.parents)
+    lists.append(nearest(scene.stems, covered, children, usable, _FEW))
+    lists.append(nearest(steps.expected(), covered, children, usable & (known.children > 0), _NEAREST))
     general = [
         *best(generality * usable, _FEW),
         *best(np.where(known.children, known.children, -np.inf), _LARGEST),
     ]
     lists.append(np.tile(general + ([] if root is None else [root]), (len(children), 1)))
-    return Candidates(*_distinct(children, lists, usable), near, matches, votes, families)
+    return Candidates(*_distinct(children, lists, usable), near, matches, votes, families, steps)

@@ -5,12 +5,13 @@ from typing import NamedTuple
 import numpy as np
 
 from w2h.errors import InputError
+from w2h.hierarchy.review import PROPOSALS
 from w2h.hierarchy.taxonomy import Taxonomy
 from w2h.taxonomy.candidates import Known
 from w2h.taxonomy.ranking import leaves_of, rank
 from w2h.taxonomy.scene import Scene
 
-TOP, _SHARE, _MOST, _LEAST = 5, 0.2, 1000, 5  # proposals; of the concepts, are taken out; and their number
+_SHARE, _MOST, _LEAST = 0.2, 1000, 5  # of the concepts, are taken out; and their number
 
 
 class Check(NamedTuple):
@@ -46,5 +47,5 @@ def check(scene: Scene, links: list[tuple[int, int]], seed: int = 0) -> Check:
         [link in true for link in zip(found.child.tolist(), found.parent.tolist(), strict=True)], bool
     )
     return Check(
-        len(leaves), *(len(set(found.child[right & (ranks < top)])) / len(leaves) for top in (1, TOP))
+        len(leaves), *(len(set(found.child[right & (ranks < top)])) / len(leaves) for top in (1, PROPOSALS))
     )

@@ -62,6 +62,12 @@ class Chooser:
     def _closes_cycle(self, at: int) -> bool:
         return bool(self._down[self._child[at]]) and self._child[at] in _reached(self._parent[at], self._up)
 
+    def without_cycles(self, places: np.ndarray) -> np.ndarray:
+        """Of one term's places, those whose parents are not beneath it."""
+        if not len(places) or not self._down[self._child[places[0]]]:
+            return places
+        return places[[not self._closes_cycle(at) for at in places.tolist()]]
+
     def take(self, eligible: np.ndarray) -> None:
         """Give each term that has none yet the first of its eligible parents that it can have."""
         places = np.flatnonzero(eligible & self._allowed)

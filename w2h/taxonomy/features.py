@@ -104,6 +104,7 @@ def _of_the_hierarchy(scene: Scene, known: Known, found: Candidates) -> Named:
 def describe(scene: Scene, known: Known, found: Candidates) -> Features:
     groups = (
         _of_wording(scene, found),
+        found.steps.features(found.child, found.parent),
         _of_likeness(scene, found),
         _of_the_corpus(scene, found),
         _of_the_hierarchy(scene, known, found),

@@ -11,7 +11,8 @@ from w2h.settings import WEAK
 
 _MEMBER, _OF_THE_BEST = 0.5, 0.6  # a kind has this score or, if the text is thin, this share of the best
 _POOL = 1500  # kinds of the root that are looked at, at least
-_TERMS_PER_BRANCH, _LEAST_KINDS = 9, 4
+_TERMS_PER_BRANCH, _LEAST_KINDS = 9, 3
+_STATED = 1.1  # weighted mentions, which one sentence cannot give
 
 
 def grown(model: StoredModel, root: str, size: int, scorer: str | None) -> list[str]:
@@ -26,12 +27,20 @@ def grown(model: StoredModel, root: str, size: int, scorer: str | None) -> list[
     def trait(word: str, name: str) -> float:
         return float(traits[lexicon.index[word], TRAITS.index(name)]) if word in lexicon.index else 0
 
+    def stated(word: str, above: str) -> float:
+        """In weighted mentions."""
+        if not (model.fitted and word in lexicon and above in lexicon):
+            return 0
+        rows = lexicon.lemmas[[[lexicon.row(word)], [lexicon.row(above)]]]
+        return float(model.fitted.features["count"][0].pairs(*rows)[0])
+
     def merit(match: Match, above: str) -> float:
-        """Sure and well-known terms first. *Wild animal* says little, and a name is no kind."""
+        """Sure, stated and well-known terms first. *Wild animal* says little, and a name is no kind."""
         word, score = match
         return (
             5 * np.log(score)
-            + 0.5 * trait(word, "count")
+            + 2 * np.log1p(stated(word, above))
+            + 0.3 * trait(word, "count")
             - 3 * word.endswith(" " + above)
             - (" " in word)
             - 2 * trait(word, "name")
@@ -50,6 +59,7 @@ def grown(model: StoredModel, root: str, size: int, scorer: str | None) -> list[
             break
         scores = model.score(members, lexicon.find_all([word] * len(words)), scorer)
         kinds = [kind for kind in ranked(list(map(Match, words, scores.tolist())), word) if kind not in taken]
+        kinds = [kind for kind in kinds if stated(kind, word) >= _STATED]  # as a *starfish* is not of *fish*
         if len(kinds) >= _LEAST_KINDS:
             branches[word] = kinds[:_TERMS_PER_BRANCH]
             taken.update(branches[word])

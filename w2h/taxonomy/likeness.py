@@ -8,7 +8,7 @@ import numpy as np
 from scipy import sparse
 
 from w2h.errors import InputError
-from w2h.matrices import blocks, unit
+from w2h.matrices import best, blocks, like_groups, unit
 from w2h.model.pair_matrices import Product
 from w2h.model.stored import StoredModel
 from w2h.taxonomy.wording import Wording, Words
@@ -19,6 +19,7 @@ STEM = 5  # letters
 _COMMON = 400  # concepts; what more of them share finds no neighbours
 _FAINT = 0.08  # a cosine that makes no neighbour
 _CELLS = 1 << 22  # of a table, at a time
+_GROUP, _SEARCHED = 150, 4000  # concepts that search together, and those that they search among
 _DOUBT = 30  # concepts, added to their number when their mean is taken off
 
 
@@ -57,7 +58,7 @@ def centred(vectors: np.ndarray) -> np.ndarray:
     return unit(vectors - vectors.sum(axis=0) / np.float32(known.sum() + _DOUBT)) * known
 
 
-def _by_the_corpus(model: StoredModel, texts: Iterable[Iterable[str]]) -> np.ndarray:
+def by_the_corpus(model: StoredModel, texts: Iterable[Iterable[str]]) -> np.ndarray:
     """The sum of the words' directions. Rare ones count more."""
     counts, words = bags(texts)
     lexicon = model.lexicon
@@ -79,9 +80,9 @@ def likenesses(model: StoredModel, wording: Wording, rows: np.ndarray) -> dict[s
     return {
         "letters": _weighted(map(_letters, names)),
         "words": _weighted([word[:STEM] for word in text if word not in barred] for text in texts),
-        "vector": centred(own + unit(_by_the_corpus(model, texts))),
-        "head": centred(_by_the_corpus(model, ([head] for head in heads))),
-        "modifiers": centred(_by_the_corpus(model, others)),
+        "vector": centred(own + unit(by_the_corpus(model, texts))),
+        "head": centred(by_the_corpus(model, ([head] for head in heads))),
+        "modifiers": centred(by_the_corpus(model, others)),
     }
 
 
@@ -113,19 +114,32 @@ def top_entries(matrix: sparse.csr_array, size: int) -> np.ndarray:
     return found
 
 
+def _nearest_dense(ours: np.ndarray, theirs: np.ndarray, size: int) -> np.ndarray:
+    """Past some thousands, rows of like direction search together, among the others nearest to their mean."""
+    found, rows = np.full((len(ours), size), -1), np.flatnonzero(ours.any(axis=1))
+    many = len(theirs) > 2 * _SEARCHED and len(rows) > _SEARCHED
+    for group in like_groups(ours, rows, _GROUP, np.random.default_rng(0)) if many else [rows]:
+        others = best(theirs @ ours[group].sum(axis=0), _SEARCHED) if many else np.arange(len(theirs))
+        near, most = theirs[others].T, min(size, len(others))
+        for at in blocks(len(group), max(1, _CELLS // len(others))):
+            found[group[at], :most] = others[(ours[group[at]] @ near).argpartition(-most)[:, -most:]]
+    return found
+
+
+def _nearest_sparse(ours: sparse.csr_array, theirs: sparse.csr_array, size: int) -> np.ndarray:
+    telling = sparse.diags_array(((theirs > 0).sum(axis=0) <= _COMMON).astype(np.float32)) @ theirs.T.tocsr()
+    found = []
+    for at in blocks(ours.shape[0]):
+        table = ours[at] @ telling
+        table.data *= table.data > _FAINT
+        table.eliminate_zeros()
+        found.append(top_entries(table, size))
+    return np.vstack(found)
+
+
 def nearest(left: Vectors, right: Vectors, rows: np.ndarray, usable: np.ndarray, size: int) -> np.ndarray:
     """For each of these rows of `left`, the usable rows of `right` with the largest products; or -1."""
-    others, found = np.append(np.flatnonzero(usable), -1), []
-    theirs = right[others[:-1]].T
-    if sparse.issparse(theirs):
-        theirs = sparse.diags_array(((theirs > 0).sum(axis=1) <= _COMMON).astype(np.float32)) @ theirs.tocsr()
-    for at in blocks(len(rows), max(1, _CELLS // len(others))):
-        table = left[rows[at]] @ theirs
-        if sparse.issparse(table):
-            table.data *= table.data > _FAINT
-            table.eliminate_zeros()
-            found.append(top_entries(table, size))
-        else:
-            top = table.argpartition(-size)[:, -size:] if len(others) > size else np.argsort(table)
-            found.append(np.where(left[rows[at]].any(axis=1, keepdims=True), top, -1))
-    return others[np.vstack(found)]
+    if not len(others := np.flatnonzero(usable)):
+        return np.full((len(rows), size), -1)
+    search = _nearest_sparse if sparse.issparse(left) else _nearest_dense
+    return np.append(others, -1)[search(left[rows], right[others], size)]

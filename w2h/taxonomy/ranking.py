@@ -12,7 +12,7 @@ import numpy as np
 from w2h.entailment import sigmoid
 from w2h.fitting.ranker import refitted
 from w2h.model.ranker import Ranker, shipped
-from w2h.taxonomy.candidates import Candidates, Known, candidates
+from w2h.taxonomy.candidates import Candidates, Known, candidates, pair_matrix
 from w2h.taxonomy.features import Features, describe, in_context
 from w2h.taxonomy.scene import Scene
 
@@ -33,7 +33,9 @@ _LIKENESSES = (
 _ALIKE, _PLAUSIBLE, _GUESS = 0.3, 0.08, 0.05
 _LONG_ENDING = 1.5  # the strength of a letter ending of six letters
 _HEAD = 0.5, 0.75  # how often, at least, a term's ending is its parent; and an ancestor
+_AGREED = 0.15  # the least chance of a parent that siblings vouch for
 FOLDS = 5
+_TRUST = 0.25  # the shipped ranker's share beside a refitted one
 _MOST_LEAVES, _ROUNDS = 1500, 2  # that are learnt from; and how often each of them may be
 
 
@@ -45,6 +47,13 @@ class Ranking(NamedTuple):
     direct: np.ndarray  # the chance that it is the parent
     true: np.ndarray  # the chance that it is the parent or an ancestor
     grounds: dict[str, np.ndarray]  # some features, for explaining
+
+
+class Lessons(NamedTuple):
+    """What a person decided."""
+
+    placed: Sequence[int] = ()  # terms whose edges are among the links
+    refused: Links = ()  # proposals that were not the parent
 
 
 def with_context(found: Candidates, known: Known, features: Features, first: Ranker) -> Features:
@@ -63,21 +72,42 @@ def leaves_of(known: Known, usable: np.ndarray) -> np.ndarray:
     return np.flatnonzero(known.has_parent & (known.children == 0) & usable)
 
 
-def _taught(scene: Scene, links: Links, truth: Known) -> Ranker:
+def _refusals(scene: Scene, known: Known, refused: Links, ranker: Ranker) -> tuple[np.ndarray, np.ndarray]:
+    """They are no parents. Whether they are ancestors is not known, so that stays as the ranker has it."""
+    found = candidates(scene, known, np.unique([child for child, _ in refused]), scene.usable)
+    chosen = found.at(Known(scene.size, refused).parents) > 0
+    table = ranker.table(_described(scene, known, found))[chosen]
+    return table, sigmoid(ranker.network(table)) * [0, 1]
+
+
+def _taught(scene: Scene, links: Links, truth: Known, lessons: Lessons) -> Ranker:
     """Some leaves at a time are taken out and placed again, so that no term sees its own edge."""
     leaves, ranker = leaves_of(truth, scene.usable), shipped("placing-2")
     if len(leaves) < LEAST_LEAVES:
         return ranker
     rng, tables, labels = np.random.default_rng(0), [], []
-    rounds = min(_ROUNDS, -(-_MOST_LEAVES // len(leaves)))
-    folds = [fold for _ in range(rounds) for fold in np.array_split(rng.permutation(leaves), FOLDS)]
-    for fold in folds[: -(-_MOST_LEAVES // len(folds[0]))]:
-        out = set((fold := np.sort(fold[:_MOST_LEAVES])).tolist())
-        known = Known(scene.size, [link for link in links if link[0] not in out])
-        if len((found := candidates(scene, known, fold, scene.usable & truth.placed)).child):
-            tables.append(ranker.table(_described(scene, known, found)))
-            labels.append(labels_of(found, truth))
-    return refitted(ranker, np.vstack(tables), np.vstack(labels)) if tables else ranker
+    decided = leaves[np.isin(leaves, lessons.placed)]  # they are most like the terms that are left
+    for _ in range(min(_ROUNDS, -(-_MOST_LEAVES // len(leaves)))):
+        drawn = np.append(rng.permutation(decided), rng.permutation(np.setdiff1d(leaves, decided)))[
+            :_MOST_LEAVES
+        ]
+        for fold in np.array_split(rng.permutation(drawn), -(-FOLDS * len(drawn) // len(leaves))):
+            out = set(fold.tolist())
+            known = Known(scene.size, [link for link in links if link[0] not in out])
+            if len((found := candidates(scene, known, np.sort(fold), scene.usable & truth.placed)).child):
+                tables.append(ranker.table(_described(scene, known, found)))
+                labels.append(labels_of(found, truth))
+    if tables and lessons.refused:
+        table, refused = _refusals(scene, truth, lessons.refused, ranker)
+        tables, labels = [*tables, table], [*labels, refused]
+    return refitted(ranker, np.vstack(tables), np.vstack(labels, dtype=np.float32)) if tables else ranker
+
+
+def _vouched(found: Candidates, chance: np.ndarray, direct: np.ndarray) -> np.ndarray:
+    """For a term's likeliest parent: the corpus's chance of it for the like terms that agree on it."""
+    first = (direct == found.best(direct)) & (direct > _AGREED)
+    size = found.neighbours.shape[0]
+    return first * found.at(found.neighbours @ pair_matrix(size, found.child, found.parent, chance * first))
 
 
 def _bound(
@@ -97,7 +127,9 @@ def _bound(
     alike = np.max([features[name] for name in _LIKENESSES], axis=0) > _ALIKE
     true *= np.where(named | alike | (features["chance"] > _PLAUSIBLE), 1, _GUESS)
     np.maximum(true, features["chance"], out=true)
-    if not taught:  # a phrase is a kind of its head, unless the corpus knows better
+    if not taught:
+        true += (1 - true) * _vouched(found, features["chance"], direct)
+        # A phrase is a kind of its head, unless the corpus knows better.
         allowed = (features["chance"] > _PLAUSIBLE) | ~scene.seen[found.child] | ~scene.seen[found.parent]
         plain = allowed & ((features["longest ending"] > 0) | (features["letter ending"] > _LONG_ENDING))
         direct[plain], true[plain] = np.maximum(direct[plain], _HEAD[0]), np.maximum(true[plain], _HEAD[1])
@@ -107,16 +139,21 @@ def _bound(
             direct[at] = true[at] = 0
 
 
-def rank(scene: Scene, links: Links, children: np.ndarray, root: int | None = None) -> Ranking:
+def rank(
+    scene: Scene, links: Links, children: np.ndarray, root: int | None = None, lessons: Lessons | None = None
+) -> Ranking:
     known = Known(scene.size, links)
     found = candidates(scene, known, children, scene.usable, root) if len(children) else None
     if not found or not len(found.child):
         return Ranking(*np.zeros((4, 0), int), grounds={})  # type: ignore[misc]
-    ranker = _taught(scene, links, known)
+    ranker = _taught(scene, links, known, lessons or Lessons())
     features = _described(scene, known, found)
-    direct, true = sigmoid(ranker.log_odds(features).astype(float)).T
+    odds, taught = ranker.log_odds(features), ranker is not shipped("placing-2")
+    if taught:  # a few hundred leaves can mislead
+        odds += _TRUST * (shipped("placing-2").log_odds(features) - odds)
+    direct, true = sigmoid(odds.astype(float)).T
     true = np.maximum(direct, true)
-    _bound(scene, found, known, features, direct, true, taught=ranker is not shipped("placing-2"))
+    _bound(scene, found, known, features, direct, true, taught)
     order = np.lexsort((found.parent, -direct, found.child))
     grounds = {
         name: features[name][order]

@@ -48,10 +48,14 @@ class Scene:
         self._terms = model.chances.corpus.terms(self.names) if model.is_calibrated(scorer) else None
         self.rows = self._terms.rows if self._terms else self.rows
 
-        stems, _ = likeness.bags(
+        stems, listed = likeness.bags(
             {w[:STEM] for w in label if w not in lexicon.function_words} for label in self.wording.labels
         )
         self.stems, self.weighted_stems = stems, stems @ sparse.diags_array(likeness.rarities(stems))
+        spelt = {word[:STEM]: word for label in self.wording.labels for word in label}
+        self.stem_vectors = likeness.centred(
+            likeness.by_the_corpus(model, [[spelt[s]] for s in listed] or [[]])
+        )
         self.head_numbers = np.unique([head[-1] for head in self.wording.heads], return_inverse=True)[1]
         near = model.neighbourhood
         traits = {name: near.traits[self.rows, TRAITS.index(name)] if near else 0 for name in _TRAITS}
@@ -64,6 +68,12 @@ class Scene:
             "synonyms": np.log1p([len(some) for some in self.wording.synonyms]),
             "head's uses": np.log(np.bincount(self.head_numbers)[self.head_numbers]),
         }
+
+    def cosine(self, one: int, other: int) -> float | None:
+        """Of their own vectors in the model, if both have one."""
+        if not (self.seen[one] and self.seen[other]):
+            return None
+        return float(np.dot(*self.model.directions.at(self.rows[[one, other]])))
 
     def odds(self, lower: np.ndarray, upper: np.ndarray) -> np.ndarray:
         """By the model, that one concept is a kind of another, or of that one's head."""

@@ -36,7 +36,7 @@ _LEAST_ENDING = 3  # letters
 
 class Wording:
     def __init__(self, lexicon: Lexicon, concepts: Sequence[Concept]) -> None:
-        self._lexicon = lexicon
+        self._lexicon, self.links = lexicon, {"of", "the"}
 
         @cache
         def singular(word: str) -> str:
@@ -63,6 +63,9 @@ class Wording:
 
     def _to_head(self, words: Words) -> Words:
         return tuple(head_phrase(list(words), self._lexicon.function_words))
+
+    def head_word(self, words: Words) -> str:
+        return self._to_head(words)[-1]
 
     def _named(self, words: Words) -> list[int]:
         return self._by_label.get(words, [])[:_SPAN] + self._by_synonym.get(words, [])[:_SPAN]

@@ -19,11 +19,13 @@ def _tree(taxonomy: "Taxonomy") -> str:
         mark = f"  ({edge.score:.2f})" if edge and not edge.kept else ""
         reason = f"  new: {edge.evidence[0]}" if mark and edge and extended and edge.evidence else ""
         lines.append("    " * depth + re.sub("^(?=[#*+•-]+ )", r"\\", term) + mark + reason)
-    unplaced = []
+    unplaced, candidates = [], taxonomy.candidates
     for term in taxonomy.unplaced:
-        guesses = [f"{parent}, {score:.2f}" for parent, score in taxonomy.candidates.get(term, {}).items()]
+        guesses = [f"{parent}, {score:.2f}" for parent, score in candidates.get(term, {}).items()]
         unplaced.append(f"    {term}" + f"  (perhaps {'; '.join(guesses[:3])})" * bool(guesses))
-    return "\n".join(lines + ["", "Not placed:"] * bool(unplaced) + unplaced).lstrip("\n")
+    merged = [f"    {term}  (same as {concept})" for term, concept in taxonomy.merged.items()]
+    lines += ["", "Not placed:", *unplaced] * bool(unplaced) + ["", "Other names:", *merged] * bool(merged)
+    return "\n".join(lines).lstrip("\n")
 
 
 def _json(taxonomy: "Taxonomy") -> str:

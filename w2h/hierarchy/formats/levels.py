@@ -4,31 +4,21 @@ import re
 from collections.abc import Sequence
 from itertools import filterfalse
 
-from w2h.files.sheets import Cells, Sheet, as_text
-from w2h.hierarchy.concepts import Changes, Target, tidied
+from w2h.files.sheets import Sheet
+from w2h.hierarchy.concepts import SYNONYMS, Changes, Target, tidied
+from w2h.hierarchy.formats.headers import meanings
 from w2h.hierarchy.formats.paths import Path, Paths, joined, split_path
+from w2h.hierarchy.formats.rows import Rows, synonyms_in, with_synonyms
 
 _FILLERS = frozenset(["", "-", "–", "—", "N/A", "n/a"])  # of a level that a row does not reach
 
 
-def placed(row: Cells, width: int, cells: dict[int, object]) -> list:
-    """A row of at least this width, with some cells set."""
-    found = [*row, *[""] * (max(width, 1 + max(cells, default=0)) - len(row))]
-    for column, cell in cells.items():
-        found[column] = cell
-    return found
-
-
-def deepened(
-    sheet: Sheet, start: int, levels: Sequence[int], depth: int
-) -> tuple[list[int], dict[int, Cells]]:
-    """The columns for so many levels, with new ones at the right; and the header, if it has to change."""
-    width, header = max(map(len, sheet.rows)), sheet.rows[start - 1]
-    more = {width + k: number for k, number in enumerate(range(len(levels) + 1, depth + 1))}
-    found = re.fullmatch(r"(\D*)(\d+)(\D*)", header[levels[-1]]) if start else None
+def deepened(rows: Rows, start: int, levels: Sequence[int], depth: int) -> list[int]:
+    """The columns for so many levels, with new ones at the right."""
+    found = re.fullmatch(r"(\D*)(\d+)(\D*)", rows.cell(start - 1, levels[-1])) if start else None
     before, last, after = found.groups() if found else ("Level ", len(levels), "")
-    names: dict[int, object] = {at: f"{before}{int(last) + k - len(levels)}{after}" for at, k in more.items()}
-    return [*levels, *more], {start - 1: placed(header, 0, names)} if start and more else {}
+    more = [rows.new_column(f"{before}{int(last) + k}{after}") for k in range(1, 1 + depth - len(levels))]
+    return [*levels, *more]
 
 
 class Levels(Paths):
@@ -52,28 +42,41 @@ class Levels(Paths):
         super().__init__({at: path for at, path in paths.items() if path})
         self.container, self.encoding = sheet.container, sheet.file.encoding if sheet.file else "utf-8"
         self.more = "its other columns" * (len(sheet.rows[max(0, start - 1)]) > len(levels))
+        self._synonyms = meanings(sheet.rows[start - 1]).get("synonyms", [None])[0] if start else None
+        self.takes_synonyms = start > 0
+        if self._synonyms is not None:  # they are those of the row's last level
+            self.holds, listed = [SYNONYMS], sheet.column(self._synonyms, sheet.rows)
+            for at, path in self._paths.items():
+                self.concepts[self._keys[path]].synonyms += synonyms_in(listed[at])
 
     @classmethod
     def blank(cls) -> "Levels":
         return cls(Sheet.of_rows("", [["Level 1", "Level 2"]]), 1, [0, 1])
 
     def written(self, changes: Changes, target: Target) -> bytes:
-        (dropped, added), sheet = self.rearranged(changes), self._sheet
-        depth = 1 if self._arrow else max(map(len, added), default=0)
-        levels, changed = deepened(sheet, self._start, self._levels, depth)
-        moved, width = (
-            {self._keys[self._paths[at]]: sheet.rows[at] for at in dropped},
-            len(sheet.rows[self._start - 1]),
+        (dropped, added), rows = self.rearranged(changes), Rows(self._sheet, self._start, target)
+        levels = deepened(
+            rows, self._start, self._levels, 1 if self._arrow else max(map(len, added), default=0)
         )
 
-        def row(path: Path, old: Cells) -> list:
+        def put(at: int, path: Path) -> int:
             cells = [joined(path, self._arrow)] if self._arrow else [*path, *[""] * len(levels)]
-            return placed(old, width, dict(zip(levels, map(as_text, cells), strict=False)))
+            rows.put(at, dict(zip(levels, cells, strict=False)))
+            return at
 
         # A row may have left its first levels to one that is now gone.
         order, gone = list(self._paths), set(dropped)
-        following = (at for before, at in zip(order, order[1:], strict=False) if before in gone)
-        changed |= {at: row(self._paths[at], sheet.rows[at]) for at in following} | dict.fromkeys(dropped, ())
-        return sheet.edited(
-            changed, [row(path, moved.get(key, ())) for path, key in added.items()], target.container
-        )
+        for at in (at for before, at in zip(order, order[1:], strict=False) if before in gone):
+            put(at, self._paths[at])
+        moved = {self._keys[self._paths[at]]: self._sheet.rows[at] for at in dropped}
+        for at in dropped:
+            rows.drop(at)
+        places = {self._keys[path]: at for at, path in self._paths.items() if at not in gone}
+        places |= {key: put(rows.add(moved.get(key, ())), path) for path, key in added.items()}
+        if self.takes_synonyms and (gained := changes.new_names):
+            column = rows.new_column(SYNONYMS) if self._synonyms is None else self._synonyms
+            paths = {key: path for path, key in self._keys.items()}
+            for key, names in gained.items():
+                at = places[key] if key in places else put(rows.add(), paths[key])
+                rows.put(at, {column: with_synonyms(rows.cell(at, column), names)})
+        return rows.written()

@@ -9,7 +9,9 @@ from w2h.files.typed import TypedFile
 from w2h.hierarchy.concepts import Changes, Target
 from w2h.hierarchy.formats.paths import ARROW, Path, Paths, arrow_of, escaped, joined, split_path, unescaped
 
-_DRAWN = re.compile(r"\A\s*digraph\b|^Not placed:\r?$|\S  \(\d\.\d\d\)(  new: .*)?\r?$", re.MULTILINE)
+_DRAWN = re.compile(
+    r"\A\s*digraph\b|^(Not placed|Other names):\r?$|\S  \(\d\.\d\d\)(  new: .*)?\r?$", re.MULTILINE
+)
 _COMMENT = re.compile(r"\s*#+(\s|$)")
 _BULLET, _NUMBER = r"[-*+•] +", r"(?:\d+[.)]|\d+(?:\.\d+)+\.?) +"
 

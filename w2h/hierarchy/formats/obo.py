@@ -24,6 +24,10 @@ def _quoted(value: str) -> str:
     return _unescaped(found[1] if (found := _QUOTED.match(value)) else value)
 
 
+def _synonym_lines(synonyms: tuple[str, ...]) -> list[str]:
+    return [f'synonym: "{_escaped(synonym)}" EXACT []' for synonym in synonyms]
+
+
 class Obo(Document):
     form, holds = "obo", EVERYTHING
 
@@ -77,12 +81,13 @@ class Obo(Document):
         lines = ["[Term]", f"id: {key}", f"name: {_escaped(concept.label)}"]
         lines += [f"namespace: {namespace}"] * bool(namespace)
         lines += [f'def: "{_escaped(concept.definition)}" []'] * bool(concept.definition)
-        lines += [f'synonym: "{_escaped(synonym)}" EXACT []' for synonym in concept.synonyms]
+        lines += _synonym_lines(concept.synonyms)
         return [*lines, *parents, *["is_obsolete: true"] * concept.deprecated]
 
     def written(self, changes: Changes, target: Target) -> bytes:
-        lines, above, namespaces = self._file.lines, defaultdict(list), {}
+        lines, above, namespaces = self._file.lines, defaultdict[str, list[str]](list), {}
         usual = next(iter(dict(Counter(self._namespaces.values()).most_common(1))), None)
+        above.update({key: _synonym_lines(synonyms) for key, synonyms in changes.synonyms.items()})
         for child, parent in changes.added:
             above[child].append(f"is_a: {parent} ! {changes.concepts[parent].label}")
             namespaces[child] = self._namespaces.get(parent)

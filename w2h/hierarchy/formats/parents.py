@@ -1,14 +1,14 @@
 """A table with a row for each concept and parent, which names them by their labels or by their IDs."""
 
 import re
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Sequence
 from functools import cached_property
 from itertools import chain, compress, count
 from typing import Any
 
 from w2h.errors import InputError
-from w2h.files.sheets import Cells, Sheet, as_text, cleaned
+from w2h.files.sheets import Sheet
 from w2h.files.tables import data_rows, read_number
 from w2h.hierarchy.concepts import (
     DEFINITIONS,
@@ -22,7 +22,8 @@ from w2h.hierarchy.concepts import (
     tidied,
     tidy,
 )
-from w2h.hierarchy.formats.levels import deepened, placed
+from w2h.hierarchy.formats.parent_rows import TableWriter
+from w2h.hierarchy.formats.rows import synonyms_in
 
 OWN_HEADER = ("hyponym", "hypernym", "score")
 NO_PARENT = {"", "0", "-1", "-", "null", "none", "nan", "na", "n/a", "root", "\\n"}
@@ -35,20 +36,19 @@ class ParentTable(Document):
 
     def __init__(self, sheet: Sheet, start: int, columns: dict[str, int], levels: Sequence[int] = ()) -> None:
         super().__init__()
-        self._sheet, self._start, self._columns, self._levels = sheet, start, columns, levels
+        self.sheet, self.start, self.columns, self.levels = sheet, start, columns, levels
         self.container, self.encoding = sheet.container, sheet.file.encoding if sheet.file else "utf-8"
         self.holds = [part for name, part in _HOLDS.items() if name in columns] + [IDS] * (self.form == "ids")
         self._header = sheet.rows[max(0, start - 1)] if sheet.rows else ()
         self.more = "its other columns" * (len(self._header) > len(columns))
-        self._no_parent, self._above = "", [name for name in columns if re.fullmatch(r"parent( \d+)?", name)]
+        self.takes_synonyms = start > 0
+        self.no_parent, self.above = "", [name for name in columns if re.fullmatch(r"parent( \d+)?", name)]
 
     def _describe(self, keys: list[str], rows: list) -> None:
-        for name in _HOLDS.keys() & self._columns.keys():
-            for key, cell in zip(keys, self._sheet.column(self._columns[name], rows), strict=True):
+        for name in _HOLDS.keys() & self.columns.keys():
+            for key, cell in zip(keys, self.sheet.column(self.columns[name], rows), strict=True):
                 if cell and name == "synonyms":
-                    self.concepts[key].synonyms = tuple(
-                        filter(None, map(tidy, cell.split("|" if "|" in cell else ";")))
-                    )
+                    self.concepts[key].synonyms = synonyms_in(cell)
                 elif cell and name == "definition":
                     self.concepts[key].definition = tidy(cell)
                 elif cell:
@@ -56,26 +56,19 @@ class ParentTable(Document):
                         re.match("(?i)deprec|obsol|retired|x$", cell)
                     )
 
-    def _cell(self, row: Cells, name: str) -> str:
-        return tidy(cleaned("".join(map(str, row[self._columns[name] :][:1]))))
-
-    def _parents(self, cell: str) -> list[str]:
+    def parents_in(self, cell: str) -> list[str]:
         raise NotImplementedError
 
-    def _reference(self, key: str, changes: Changes) -> Any:
+    def reference(self, key: str, changes: Changes) -> Any:
         """How the parent column names a concept."""
         return key
 
-    def _cells(self, key: str, changes: Changes) -> dict[str, Any]:
+    def cells_of(self, key: str, changes: Changes) -> dict[str, Any]:
         concept = changes.concepts[key]
-        cells = {
-            "label": concept.label,
-            "synonyms": "|".join(concept.synonyms),
-            "definition": concept.definition,
-        }
-        return cells | {"parent": self._no_parent, "deprecated": "true" * concept.deprecated, "true": 1}
+        cells = {"label": concept.label, "definition": concept.definition}
+        return cells | {"parent": self.no_parent, "deprecated": "true" * concept.deprecated, "true": 1}
 
-    def _paths(self, changes: Changes) -> dict[str, list[str]]:
+    def paths_of(self, changes: Changes) -> dict[str, list[str]]:
         """For the level columns that some tables have besides."""
         parents = dict(link for link in [*self.links, *changes.added][::-1] if link not in changes.removed)
         paths = {child: [child] for child, _ in changes.added}
@@ -85,69 +78,7 @@ class ParentTable(Document):
         return {key: [changes.concepts[step].label for step in path[::-1]] for key, path in paths.items()}
 
     def written(self, changes: Changes, target: Target) -> bytes:
-        sheet, paths = self._sheet, self._paths(changes) if self._levels else {}
-        levels, header = list[int](), dict[int, Cells]()
-        if paths:
-            levels, header = deepened(sheet, self._start, self._levels, max(map(len, paths.values())))
-        rows: dict[int, Cells] = {}  # those that change, and then the new ones
-        places: dict[str, list[int]] = defaultdict(list)
-        if touched := {key for link in changes.removed for key in link} | {
-            c for c, _ in changes.added if c in self.concepts
-        }:
-            for at, row in enumerate(sheet.rows[self._start :], self._start):
-                if (key := self._cell(row, "id" if self.form == "ids" else "label")) in touched:
-                    places[key].append(at)
-        end = len(sheet.rows)
-
-        def put(at: int, cells: dict[str, Any], path: Sequence[str] = ()) -> None:
-            chosen = {self._columns[name]: cell for name, cell in cells.items() if name in self._columns}
-            chosen |= dict(zip(levels, [*path, *[""] * len(levels)], strict=False)) if path else {}
-            chosen = {column: as_text(cell) if target.escape else cell for column, cell in chosen.items()}
-            rows[at] = placed(
-                rows.get(at, sheet.rows[at] if at < len(sheet.rows) else ()), len(self._header), chosen
-            )
-
-        def parents_at(at: int) -> list[str]:
-            return [
-                key
-                for name in self._above
-                for key in self._parents(self._cell(rows.get(at) or sheet.rows[at], name))
-            ]
-
-        def add_row(key: str) -> int:
-            nonlocal end
-            put(end, self._cells(key, changes))
-            places[key].append(end)
-            return (end := end + 1) - 1
-
-        for child, parent in changes.removed:
-            for at in (at for at in places[child] if parent in parents_at(at)):
-                others = [str(self._reference(other, changes)) for other in parents_at(at) if other != parent]
-                put(
-                    at,
-                    dict.fromkeys([*self._above, "score"], "")
-                    | {"parent": "|".join(others) or self._no_parent},
-                )
-        for key in changes.new if self.form == "ids" else ():
-            add_row(key)
-        for (child, parent), edge in changes.added.items():
-            free = next((at for at in places[child] if not parents_at(at)), None)
-            cells = {"parent": self._reference(parent, changes), "score": edge.score}
-            cells["parent's label"] = changes.concepts[parent].label
-            put(add_row(child) if free is None else free, cells, paths.get(child, ()))
-        if alone := [key for key in (*changes.new, *sorted(touched)) if not places[key]]:
-            named = {
-                parent
-                for link in (*self.links, *changes.added)
-                if link not in changes.removed
-                for parent in link
-            }
-            for key in dict.fromkeys(key for key in alone if key not in named):
-                add_row(key)
-        changed = {at: row for at, row in rows.items() if at < len(sheet.rows)}
-        return sheet.edited(
-            header | changed, [rows[at] for at in range(len(sheet.rows), end)], target.container
-        )
+        return TableWriter(self, changes, target).written()
 
 
 class EdgeTable(ParentTable):
@@ -158,7 +89,10 @@ class EdgeTable(ParentTable):
     ) -> None:
         """If it `lists_children`, a row may have none."""
         super().__init__(sheet, start, columns)
-        self.is_draft = bool(start) and tuple(filter(None, self._header)) == OWN_HEADER
+        self.is_draft = bool(start) and tuple(filter(None, self._header)) in (
+            OWN_HEADER,
+            (*OWN_HEADER, SYNONYMS),
+        )
         order = -1 if lists_children and "children" not in columns else 1
         roles = dict(
             zip(("hyponym", "hypernym")[::order], (columns["label"], columns["parent"]), strict=True)
@@ -167,12 +101,12 @@ class EdgeTable(ParentTable):
         if "true" in columns:  # a pair that is labelled false is no edge
             true = [read_number(cell) not in (0, -1) for cell in sheet.column(columns["true"], rows)]
             numbers, rows = list(compress(numbers, true)), list(compress(rows, true))
-        labels, *above = (tidied(sheet.column(columns[name], rows)) for name in ("label", *self._above))
+        labels, *above = (tidied(sheet.column(columns[name], rows)) for name in ("label", *self.above))
         self._labels = set(labels).union(*above) if self.container and not self.is_draft else set()
         self._whole = set(labels)
         links = [link for cells in above for link in zip(labels, cells, strict=True)]
         if any(re.search("[|;]", "".join(cells)) for cells in above):
-            links = [(child, key) for child, cell in links for key in self._parents(cell) or [""]]
+            links = [(child, key) for child, cell in links for key in self.parents_in(cell) or [""]]
         self.concepts = {label: Concept(label, label) for label in dict.fromkeys(chain(*links)) if label}
         self.links = dict.fromkeys(link for link in links if all(link) and link[0] != link[1])
         self._describe(labels, rows)
@@ -181,20 +115,20 @@ class EdgeTable(ParentTable):
 
     def _check_children(self, numbers: list[int], labels: list[str], rows: list) -> None:
         """Children that are listed must each have a row of their own, or be given their parent by it."""
-        cells = self._sheet.column(self._columns.get("children", self._columns["label"]), rows)
+        cells = self.sheet.column(self.columns.get("children", self.columns["label"]), rows)
         for line, label, cell in zip(numbers, labels, cells, strict=True):
             listed = [tidy(child) for child in re.split("[|;]", cell) if child.strip()]
             stated = (
                 all((child, label) in self.links for child in listed)
-                if "children" in self._columns
+                if "children" in self.columns
                 else len(listed) < 2
             )
             if not stated:
                 raise InputError(
-                    f"{self._sheet.path}, line {line}: children in a list; give each a row, with its parent"
+                    f"{self.sheet.path}, line {line}: children in a list; give each a row, with its parent"
                 )
 
-    def _parents(self, cell: str) -> list[str]:
+    def parents_in(self, cell: str) -> list[str]:
         """A cell may list several, unless it is a label itself. A semicolon is often part of one."""
         if ("|" in cell or ";" in cell) and self._labels and cell not in self._whole:
             listed = list(filter(None, map(str.strip, re.split("[|;]", cell))))
@@ -205,13 +139,13 @@ class EdgeTable(ParentTable):
     def blank(cls) -> "EdgeTable":
         return cls(Sheet.of_rows("", [OWN_HEADER]), 1, {"label": 0, "parent": 1, "score": 2})
 
-    def _cells(self, key: str, changes: Changes) -> dict[str, Any]:
-        return super()._cells(key, changes) | ({"id": next(self._numbers)} if "id" in self._columns else {})
+    def cells_of(self, key: str, changes: Changes) -> dict[str, Any]:
+        return super().cells_of(key, changes) | ({"id": next(self._numbers)} if "id" in self.columns else {})
 
     @cached_property
     def _numbers(self) -> Any:
         """For a column that numbers the rows."""
-        cells = self._sheet.column(self._columns["id"], self._sheet.rows)
+        cells = self.sheet.column(self.columns["id"], self.sheet.rows)
         return count(1 + max((int(cell) for cell in cells if cell.isdecimal()), default=0))
 
 
@@ -248,13 +182,13 @@ class IdTable(ParentTable):
                     f"{sheet.path}, line {sheet.numbers[at]}: two rows are {cell!r}; name parents by ID"
                 )
         self.link(
-            [(key, parent) for key, cell in zip(keys, cells, strict=True) for parent in self._parents(cell)]
+            [(key, parent) for key, cell in zip(keys, cells, strict=True) for parent in self.parents_in(cell)]
         )
         named = sheet.column(columns["parent's label"], rows) if "parent's label" in columns else []
         for key, label in zip(cells, map(tidy, named), strict=False):
             if label and key in self.concepts and self.concepts[key].foreign:
                 self.concepts[key] = Concept(label, key)
-        self._no_parent = next((cell for cell in cells if not self._parents(cell)), "")
+        self.no_parent = next((cell for cell in cells if not self.parents_in(cell)), "")
         self._describe(keys, rows)
 
     @classmethod
@@ -263,7 +197,7 @@ class IdTable(ParentTable):
         header = [name.replace("parent", "parent id") for name in names]
         return cls(Sheet.of_rows("", [header]), 1, {name: column for column, name in enumerate(names)})
 
-    def _parents(self, cell: str) -> list[str]:
+    def parents_in(self, cell: str) -> list[str]:
         if cell not in self.concepts and not self._by_label:
             cell = cell.removesuffix(".0")  # as pandas writes a column with gaps
         if cell in self._of_label or cell in self.concepts:
@@ -278,8 +212,8 @@ class IdTable(ParentTable):
         """A workbook keeps a plain number as a number."""
         return int(key) if re.fullmatch("[1-9][0-9]{0,14}", key) else key
 
-    def _reference(self, key: str, changes: Changes) -> Any:
+    def reference(self, key: str, changes: Changes) -> Any:
         return changes.concepts[key].label if self._by_label else self._id(key)
 
-    def _cells(self, key: str, changes: Changes) -> dict[str, Any]:
-        return super()._cells(key, changes) | {"id": self._id(key)}
+    def cells_of(self, key: str, changes: Changes) -> dict[str, Any]:
+        return super().cells_of(key, changes) | {"id": self._id(key)}

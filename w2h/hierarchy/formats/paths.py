@@ -73,6 +73,8 @@ def _identities(places: Iterable[Path]) -> dict[Path, str]:
 
 
 class Paths(Document):
+    takes_synonyms = False
+
     def __init__(self, paths: Mapping[int, Path]) -> None:
         """`paths` are by line or row."""
         super().__init__()

@@ -3,6 +3,7 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
+from itertools import count
 from typing import Any
 from urllib.parse import quote, unquote
 
@@ -17,7 +18,7 @@ from w2h.hierarchy.formats.syntaxes import OURS, OWL, RDFS, SKOS, TYPE, XL, Lite
 _OBO = "http://www.geneontology.org/formats/oboInOwl#"
 _LABELS = [SKOS + "prefLabel", XL + "prefLabel", RDFS + "label"]  # the most wanted first
 _SYNONYMS = [space + name for space in (SKOS, XL) for name in ("altLabel", "hiddenLabel")]
-_SYNONYMS += [_OBO + "hasExactSynonym", _OBO + "hasRelatedSynonym"]
+_SYNONYMS += [_EXACT := _OBO + "hasExactSynonym", _OBO + "hasRelatedSynonym"]
 _DEFINITIONS = [SKOS + "definition", PURL + "IAO_0000115", RDFS + "comment"]
 _CLASSES = {"skos": [SKOS + "Concept"], "owl": [OWL + "Class", RDFS + "Class", OWL + "DeprecatedClass"]}
 _UP, _DOWN = {"skos": SKOS + "broader", "owl": RDFS + "subClassOf"}, SKOS + "narrower"
@@ -64,6 +65,7 @@ class Rdf(Document):
         self.container, self.encoding = text.syntax, text.file.encoding
         self._label = _LABELS[0 if form == "skos" else 2]  # how the file gives one
         self._tag: str | None = None
+        self._synonym = _SYNONYMS[0]
         self._class, self._both_ways, self._schemes = _CLASSES[form][0], False, dict[str, str]()
 
     @classmethod
@@ -112,6 +114,7 @@ class Rdf(Document):
                 ways[predicate, tag] += 1
             elif text != concept.label and text not in concept.synonyms:
                 concept.synonyms += (text,)
+                self._synonym = predicate if predicate == _EXACT else self._synonym
         self._label, self._tag = max(
             ways, key=ways.__getitem__, default=(self._label, self._language if foreign else None)
         )
@@ -151,18 +154,19 @@ class Rdf(Document):
     def first_id(self) -> str:
         return OURS + "a%20b"
 
+    def _name(self, key: str, text: str, said: dict[str, list], synonym: bool) -> None:
+        literal, through_labels = Literal(text, self._tag), self._label.startswith(XL)
+        predicate = (XL + "altLabel" if through_labels else self._synonym) if synonym else self._label
+        tries = (f"{key}_label{k or ''}" for k in count())
+        name = next(name for name in tries if name not in said and name not in self.taken)
+        said[key].append((predicate, name if through_labels else literal))
+        if through_labels:
+            said[name] += [(TYPE, XL + "Label"), (XL + "literalForm", literal)]
+
     def _about(self, key: str, concept: Concept, said: dict[str, list]) -> None:
-        through_labels = self._label.startswith(XL)
         said[key].append((TYPE, self._class))
         for k, text in enumerate([concept.label, *concept.synonyms]):
-            predicate, literal = (
-                (XL if through_labels else SKOS) + "altLabel" if k else self._label,
-                Literal(text, self._tag),
-            )
-            name = f"{key}_label{k or ''}"
-            said[key].append((predicate, name if through_labels else literal))
-            if through_labels:
-                said[name] += [(TYPE, XL + "Label"), (XL + "literalForm", literal)]
+            self._name(key, text, said, synonym=k > 0)
         said[key] += [(_DEFINITIONS[0], Literal(concept.definition, self._tag))] * bool(concept.definition)
         said[key] += [(OWL + "deprecated", True)] * concept.deprecated
 
@@ -175,6 +179,9 @@ class Rdf(Document):
             while self._schemes and above in parents and above not in self.concepts:
                 above = parents[above]
             said[key] += [(SKOS + "inScheme", self._schemes.get(above))] * (above in self._schemes)
+        for key, synonyms in changes.synonyms.items():
+            for text in synonyms:
+                self._name(key, text, said, synonym=True)
         for (child, parent), edge in changes.added.items():
             said[child].append((_UP[self.form], parent))
             if not edge.kept:

@@ -1,0 +1,279 @@
+import csv
+import shutil
+import subprocess
+from pathlib import Path
+
+import openpyxl
+import pytest
+import rdflib
+from helpers import imported, refused, run, write
+
+import w2h
+from w2h.hierarchy.concepts import Concept, Edge
+
+OLD = [
+    ("mammal", "animal"),
+    ("bird", "animal"),
+    ("fish", "animal"),
+    ("crow", "bird"),
+    ("Cats, big", "mammal"),
+]
+OLD += [("great horned owl", "bird")]
+NEW = ["cat", "owl", "trout", "xyzzy", "plugh", "frobnitz", "GHO", "zork"]
+ODD = ["007", "1-2", "TRUE", "MARCH1", "=1+1", "+x", 'a"b', "1e5", "é; ü", "'1", "skip", "3", "5-HT"]
+
+
+def rows_of(path):
+    if str(path).endswith(".xlsx"):
+        return [
+            ["" if cell is None else cell for cell in row]
+            for row in openpyxl.load_workbook(path).active.values
+        ]
+    with open(path, encoding="utf-8-sig", newline="") as file:
+        return list(csv.reader(file))
+
+
+def save(path, rows, encoding="utf-8-sig", **dialect):
+    if str(path).endswith(".xlsx"):
+        book = openpyxl.Workbook()
+        for row in rows:
+            book.active.append(row)
+        return book.save(path)
+    with open(path, "w", encoding=encoding, newline="") as file:
+        csv.writer(file, **dialect).writerows(rows)
+
+
+def decide(path, **decisions):
+    save(path, [[row[0], decisions.get(row[0], row[1]), *row[2:]] for row in rows_of(path)])
+
+
+def by_term(path):
+    header, *rows = rows_of(path)
+    return {row[0]: dict(zip(header, row, strict=True)) for row in rows}
+
+
+def above(taxonomy, term):
+    return {edge.hypernym for edge in taxonomy.edges if edge.hyponym == term}
+
+
+@pytest.fixture
+def sheet(model):
+    model.taxonomy(NEW, extend=OLD).save_review("sheet.csv")
+    return Path("sheet.csv")
+
+
+@pytest.mark.parametrize(
+    ("old", "form", "name"),
+    [
+        ("old.ttl", "skos", "s.csv"),
+        ("old.obo", None, "s.csv"),
+        ("old.xlsx", "levels", "s.xlsx"),
+        ("old.xlsx", "ids", "s.xlsx"),
+    ],
+)
+def test_the_whole_loop(model, old, form, name):
+    w2h.read_taxonomy(OLD).save(old, form)
+    command = ["taxonomy", write("new.txt", "\n".join(NEW)), "--extend", old, "--model", model.path]
+    assert not run(*command, "--review", name).stdout
+    header, *rows = rows_of(name)
+    assert header[:12] == [
+        "term",
+        "decision",
+        *(f"{a} {k}" for k in range(1, 6) for a in ("parent", "score")),
+    ]
+    scores, found = [float(row[3]) for row in rows], by_term(name)
+    assert set(found) == set(NEW) and scores == sorted(scores, reverse=True) and scores[0] > scores[-1]
+    assert (
+        found["trout"]["path 1"] == "animal > fish" and "patterns in the corpus" in found["trout"]["evidence"]
+    )
+    assert found["GHO"]["parent 1"] == "same as great horned owl"
+
+    decide(
+        name,
+        cat="skip",
+        owl="none of these",
+        xyzzy="Birds; fish",
+        plugh="same as crow",
+        GHO=1,
+        frobnitz="xyzzy",
+    )
+    run(*command, "--decisions", name, "--out", new := old.replace("old", "new"))
+    after = w2h.read_taxonomy(new)
+    assert set(after.graph.edges) >= {*OLD, ("trout", "fish"), ("frobnitz", "xyzzy")}
+    assert above(after, "xyzzy") == {"bird", "fish"} and not {"cat", "owl", "plugh", "GHO"} & set(after.terms)
+    assert after.concepts["crow"].synonyms == ("plugh",) and after.concepts["great horned owl"].synonyms == (
+        "GHO",
+    )
+    if form == "skos":
+        assert set(rdflib.Graph().parse(old)) < set(rdflib.Graph().parse(new))
+    again = model.taxonomy(extend=new, decisions=name)  # the same sheet changes nothing more
+    assert set(again.graph.edges) >= set(after.graph.edges) and not above(again, "owl")
+    assert again.concepts["crow"].synonyms == ("plugh",)
+
+
+def test_every_way_to_name_a_concept(model, sheet):
+    first, _, third = (by_term(sheet)["trout"][f"parent {k}"] for k in (1, 2, 3))
+    w2h.read_taxonomy(OLD).save("old.obo")
+    key = w2h.read_taxonomy("old.obo").identifiers["bird"]
+    ways = {text: {first, third} for text in ("1,3", "1; 3", "1.3", "1 and 3", f"1 | {third}")}
+    ways |= {
+        "Cats, big": {"Cats, big"},
+        "Cats, big; crow": {"Cats, big", "crow"},
+        "crow, fish": {"crow", "fish"},
+    }
+    for text, expected in (ways | {key: {"bird"}, " MAMMALS ": {"mammal"}, '"bird"': {"bird"}}).items():
+        decide(sheet, trout=text)
+        assert above(model.taxonomy(extend="old.obo", decisions=sheet), "trout") == expected, text
+
+
+@pytest.mark.parametrize(
+    ("decisions", "message"),
+    [
+        ({"cat": "mamal"}, "did you mean 'mammal'"),
+        ({"cat": "bird; fsh"}, "'fsh'; did you mean 'fish'"),
+        ({"cat": "skpi"}, "did you mean 'skip'"),
+        ({"cat": "7"}, "a number from 1 to 5"),
+        ({"cat": "same as crow; bird"}, "keep one choice"),
+        ({"cat": "cat"}, "the cycle cat → cat"),
+        ({"cat": "owl", "owl": "skip"}, "'owl' is skipped"),
+        ({"cat": "same as cat"}, "synonym"),
+    ],
+)
+def test_a_slip_is_refused_with_its_row(model, sheet, decisions, message):
+    decide(sheet, **decisions)
+    with pytest.raises(
+        w2h.InputError, match=f"sheet.csv, row {2 + list(by_term(sheet)).index('cat')}: .*{message}"
+    ):
+        model.taxonomy(NEW, extend=OLD, decisions=sheet)
+
+
+def test_writing_a_sheet_again_loses_nothing(model, sheet):
+    decide(sheet, cat="2", zork="skip")
+    save(sheet, [[*row, {"term": "notes", "owl": "ask Ann"}.get(row[0], "")] for row in rows_of(sheet)])
+    before = by_term(sheet)
+    w2h.read_taxonomy(OLD).save("old.ttl")
+    command = ["taxonomy", write("new.txt", "owl\neagle\n"), "--extend", "old.ttl", "--model", model.path]
+    assert "2 terms to decide" in run(*command, "--review", sheet).stderr
+    model.taxonomy(["dog", "cat"]).save_review(sheet, force=True)
+    after = by_term(sheet)
+    assert (
+        after["cat"] == before["cat"]
+        and after["zork"] == before["zork"]
+        and after["owl"]["notes"] == "ask Ann"
+    )
+
+    shutil.copy(sheet, "other.csv")
+    decide("other.csv", cat="skip")
+    kept = sheet.read_bytes()
+    assert "decided otherwise" in refused(*command, "--review", sheet, "--decisions", "other.csv")
+    assert "replace the input" in refused(*command, "--decisions", sheet, "--out", sheet, "--force")
+    assert (
+        "--force" in refused(*command, "--review", write("mine.csv", "a,b\n")) and sheet.read_bytes() == kept
+    )
+
+
+def test_a_sheet_survives_sorting_and_a_continental_excel(model, sheet):
+    decide(sheet, trout="1", xyzzy="crow")
+    rows = [[cell.replace("0.", "0,") for cell in row[::-1]] for row in rows_of(sheet)]
+    save(sheet, sorted(rows, key=lambda row: row[-1]), "cp1252", delimiter=";")
+    found = model.taxonomy(extend=OLD, decisions=sheet)
+    assert above(found, "xyzzy") == {"crow"} and found.decisions["trout"].parents == ("fish",)
+
+
+@pytest.mark.parametrize("office", [False, True])
+@pytest.mark.parametrize("name", ["odd.csv", "odd.xlsx"])
+def test_odd_terms_stay_text(model, name, office):
+    model.taxonomy(ODD, extend=OLD).save_review(name)
+    if name == "odd.xlsx":
+        book = openpyxl.load_workbook(name)
+        assert {cell.data_type for cell in book.active["A"]} == {"s"}
+        for cell in book.active["B"][1:]:
+            cell.value = "crow"
+        book.save(name)
+    else:
+        assert not any(cell[:1] in ("=", "+") for row in rows_of(name) for cell in row)
+        save(name, [rows_of(name)[0], *([row[0], "crow", *row[2:]] for row in rows_of(name)[1:])])
+    if office:
+        program = shutil.which("soffice") or pytest.skip("needs LibreOffice")
+        profile, filters = (
+            f"-env:UserInstallation={Path('profile').resolve().as_uri()}",
+            ["--infilter=CSV:44,34,76,1,,0,false,true"],
+        )
+        convert = [
+            program,
+            profile,
+            "--headless",
+            *filters * (name == "odd.csv"),
+            "--convert-to",
+            "xlsx",
+            "--outdir",
+            "saved",
+            name,
+        ]
+        subprocess.run(convert, check=True, capture_output=True)
+        name = "saved/odd.xlsx"
+    found = model.taxonomy(extend=OLD, decisions=name)
+    assert {edge.hyponym for edge in found.edges if edge.hypernym == "crow"} == set(ODD)
+
+
+def test_other_names_become_synonyms_and_other_things_do_not():
+    same = {
+        "COPD": "chronic obstructive pulmonary disease",
+        "magnetic resonance imaging": "MRI",
+        "brain tumour": "brain tumor",
+        "cancer of the lung": "lung cancer",
+        "Carcinoma, Basal Cell": "basal cell carcinoma",
+        "healthcare": "health care",
+        "Sezary syndrome": "Sézary syndrome",
+    }
+    apart = {
+        "house dog": "dog house",
+        "CD4-": "CD4+",
+        "hepatitis B": "hepatitis A",
+        "ileum": "ilium",
+        "poet": "pet",
+    }
+    apart |= {
+        "bank (river)": "bank (finance)",
+        "age < 18": "age > 18",
+        "lukemia": "leukemia",
+        "type 1.2": "type 12",
+    }
+    old = [(label, "top") for label in (same | apart).values()]
+    found = imported({"a": [1, 2]}).taxonomy([*same, *apart], extend=old)
+    assert found.merged == same and found.concepts["MRI"].synonyms == ("magnetic resonance imaging",)
+    assert any(one.same and one.concept == "leukemia" for one in found.proposals["lukemia"])
+
+
+@pytest.mark.parametrize("name", ["out.tsv", "out.json", "out.owl", "out.obo"])
+def test_a_draft_keeps_its_other_names(model, name):
+    model.taxonomy(["GHO", "great horned owl", "owl"]).save(name)
+    found = w2h.read_taxonomy(name)
+    assert found.concepts["great horned owl"].synonyms == ("GHO",) and "GHO" not in found.terms
+
+
+def test_a_format_with_no_synonyms_says_what_it_lacks(model, caplog):
+    model.taxonomy(["GHO", "great horned owl", "owl"]).save("out.paths")
+    assert "lacks: GHO (great horned owl)" in caplog.text
+
+
+def test_decisions_teach_the_other_rows(model):
+    old = w2h.Taxonomy(
+        {name: Concept(name) for name in ("top", "qqq", "zzz")}, [Edge("qqq", "top"), Edge("zzz", "top")]
+    )
+    decided = {
+        f"{word} {k}x": [parent] for word, parent in [("frobnitz", "qqq"), ("plugh", "zzz")] for k in range(4)
+    }
+    found = model.taxonomy(["frobnitz 9x", "plugh 9x"], extend=old, decisions=decided)
+    firsts = [
+        next(one.concept for one in found.proposals[term] if len(one.concept) == 3)
+        for term in ("frobnitz 9x", "plugh 9x")
+    ]
+    assert firsts == ["qqq", "zzz"]
+
+
+def test_a_decision_moves_a_term_that_was_placed_before(model, caplog):
+    found = model.taxonomy(extend=OLD, decisions={"crow": "fish"})
+    assert above(found, "crow") == {"fish"} and "Moved" in caplog.text
+    with pytest.raises(w2h.InputError, match="deletes none"):
+        model.taxonomy(extend=OLD, decisions={"crow": "same as fish"})
