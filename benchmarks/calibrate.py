@@ -35,6 +35,8 @@ GIVEN = 0.4  # what a pair weighs that only WordNet proposes: a hypernym, a sibl
 RIVAL, UNLISTED = 1.5, 0.45
 RANDOM, NEIGHBOURS = 8, 12  # further hypernyms for each term
 ABOUT = "The ranker of `calibrated`, fitted on WordNet 3.0 (wordnet-LICENSE.txt) by benchmarks/calibrate.py."
+HEADER = ["model", "MRR", "under `combined`", "with no vector", "hyponyms, P@10", "under `combined`"]
+HEADER += [f"scores up to {k / 5}" for k in range(1, 6)]
 
 
 @cache
@@ -201,5 +203,4 @@ if __name__ == "__main__":
     args = parser.parse_args()
     if args.fit:
         fit(args.models, spared_terms(args.fit))
-    header = ["model", "MRR", "combined", "with no vector", "hyponyms, P@10", "combined"]
-    table([*header, *(f"score: share right, fifth {k + 1}" for k in range(5))], map(measure, args.models))
+    table(HEADER, map(measure, args.models))

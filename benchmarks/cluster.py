@@ -1,6 +1,8 @@
 """One MPI job: its speed, its traffic and the accuracy of its model, under a choice of merge rule.
 
 mpiexec -n 2 python benchmarks/cluster.py CORPUS_FOLDER OUT [--rule scaled|sum|mean] [--epochs N]
+
+It prints the ranks, the rule, the last loss, `wordnet` accuracy, million words a second, and MB a merge.
 """
 
 import argparse
@@ -43,18 +45,17 @@ class Measured(mpi.ClusterTrainer):
         return loss
 
 
-corpus, name = w2h.Corpus(args.corpus), f"{mpi.WORLD.size} ranks, {args.rule}"
+corpus, name = w2h.Corpus(args.corpus), f"{mpi.WORLD.size} | {args.rule}"
 try:
     train(corpus, args.out, {"epochs": args.epochs} if args.epochs else {}, Options(1, force=True), Measured)
-except w2h.DivergedError as error:
-    sys.exit(f"{name}: {error}" if Measured.leads() else 1)
+except w2h.DivergedError:
+    if Measured.leads():
+        print(f"| {name} | diverges | | | |")
+    sys.exit()
 if Measured.leads():
     model = w2h.load(args.out)
-    words = model.arrays.meta["settings"]["epochs"] * corpus.counts.sum()
-    raw, loss = w2h.load(args.out, raw=True), model.arrays["losses"][-1]
+    words, loss = model.arrays.meta["settings"]["epochs"] * corpus.counts.sum(), model.arrays["losses"][-1]
+    accuracy, sent = figures(model, "wordnet")["wordnet", "accuracy"], Measured.sent / Measured.rounds / 1e6
     print(
-        f"{name}: {words / Measured.seconds / 1e6:.2f}M words a second, final loss {loss[0] / loss[1]:.4f}, "
-        f"{Measured.sent / Measured.rounds / 1e6:.1f} MB a merge over {Measured.rounds} rounds, "
-        "wordnet accuracy "
-        + ", raw ".join(f"{figures(one, 'wordnet')['wordnet', 'accuracy']:.1f}" for one in (model, raw))
+        f"| {name} | {loss[0] / loss[1]:.3f} | {accuracy:.1f} | {words / Measured.seconds / 1e6:.1f} | {sent:.1f} |"
     )

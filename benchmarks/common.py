@@ -19,7 +19,10 @@ MAPPED = ["accuracy", "average precision", "hypernym-only accuracy", "its averag
 
 def write_tokenised(corpus, path, limit=None, line_length=None):
     """A corpus's tokens as plain text, for tools that do not tokenise."""
-    words, tokens = np.array([word + " " for word in corpus.words] + ["\n"], object), corpus.tokens[:limit]
+    words, tokens = (
+        np.array([word.replace(" ", "_") + " " for word in corpus.words] + ["\n"], object),
+        corpus.tokens[:limit],
+    )
     if line_length:
         tokens = tokens[tokens >= 0]
         tokens = np.insert(tokens, np.arange(line_length, len(tokens), line_length), -1)
@@ -72,20 +75,6 @@ def mapped(model):
         return [np.nan] * len(MAPPED)
     found = {(row.scorer, row.metric): 100 * row.value for row in report.itertuples()}
     return [found[key] for key in product(["mapped", "hypernym-only"], ["accuracy", "average_precision"])]
-
-
-def like_count_accuracy(model):
-    """Accuracy of `entail` and of frequency on the wordnet pairs whose counts are within a factor of 2."""
-    from w2h.evaluate import evaluate
-    from w2h.evaluation.datasets import load_datasets
-
-    (dataset,) = load_datasets("wordnet")
-    first, second = (
-        model.lexicon.find_all(words)[0] for words in (dataset.pairs.hyponyms, dataset.pairs.hypernyms)
-    )
-    dataset.pairs = dataset.pairs.where(np.abs(np.log2(model.counts[first] / model.counts[second])) <= 1)
-    report = evaluate([model.stored], [dataset], ["entail"]).report
-    return tuple(100 * report[report.metric == "accuracy"].value)
 
 
 def _cell(value):

@@ -17,6 +17,11 @@ def chosen(queries, places):
     return QuerySet("", [queries.queries[k] for k in places], [queries.gold[k] for k in places])
 
 
+def concepts_of(path):
+    task = read_task(path)
+    return chosen(task, [k for k, sort in enumerate(task.types) if sort != "entity"])
+
+
 def figures(model, queries, scorer):
     return [row["value"] for row in search_figures(model, queries, [scorer]) if row["scorer"] == scorer]
 
@@ -36,8 +41,7 @@ if __name__ == "__main__":
     parser.add_argument("models", type=w2h.load, nargs="+")
     parser.add_argument("--folds", type=int)
     args = parser.parse_args()
-    task = read_task(args.file)
-    concepts, models = chosen(task, [k for k, sort in enumerate(task.types) if sort != "entity"]), args.models
+    concepts, models = concepts_of(args.file), args.models
     rows = {"calibrated": [figures(model.stored, concepts, "calibrated") for model in models]}
     if args.folds:
         rows["with labels"] = [cross_validated(model.stored, concepts, args.folds) for model in models]

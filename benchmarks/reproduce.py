@@ -25,6 +25,7 @@ from w2h.settings import ABSTRACT_COUNT, Settings
 from w2h.training.recipes import RECIPES
 
 MODELS = ["skipgram-posterior", "cbow-posterior", "skipgram-evidence", "cbow-evidence"]
+ARCHITECTURES = ("skipgram", "cbow")
 UNSUPERVISED = [
     ("weeds", "accuracy"),
     ("weeds", "average_precision"),
@@ -43,13 +44,14 @@ def stamp(paths):
     return digest.hexdigest()
 
 
-def imported(work, path):
-    folder = work / f"{path.name}-{stamp([path])}"
-    return w2h.load(folder) if folder.exists() else w2h.import_vectors(path, folder)
+def imported(work, path, corpus=None):
+    """With a corpus, they are corrected for counts and fitted, as w2h's own are."""
+    folder = work / f"{path.name}-{stamp([path])}{'-fitted' * bool(corpus)}"
+    return w2h.load(folder) if folder.exists() else w2h.import_vectors(path, folder, corpus=corpus)
 
 
 def word2vec(work, corpus, recipe, arch):
-    """gensim with word2vec.c's rates and 5 epochs, and the recipe's subsampling."""
+    """gensim with word2vec.c's rates and 5 epochs, and the recipe's window and subsampling. Returns its file."""
     path = work / f"{recipe}-word2vec-{arch}.bin"
     if not path.exists():
         from gensim.models import Word2Vec
@@ -57,6 +59,7 @@ def word2vec(work, corpus, recipe, arch):
         vectors = Word2Vec(
             corpus_file=str(write_tokenised(corpus, work / "tokens.txt")),
             vector_size=Settings.dim,
+            min_count=1,
             sg=arch == "skipgram",
             alpha=RECIPES["paper"].alpha[arch == "cbow"],
             sample=RECIPES[recipe].sample,
@@ -66,7 +69,7 @@ def word2vec(work, corpus, recipe, arch):
         vectors.save_word2vec_format(work / "unfinished.bin", binary=True)
         (work / "unfinished.bin").rename(path)
         (work / "tokens.txt").unlink()
-    return imported(work, path)
+    return path
 
 
 def context_ppmi(corpus, rows):
@@ -109,29 +112,93 @@ def inv_cl(corpus):
     return found
 
 
+def mean_figures(models, scorer="entail"):
+    found = [figures(model, ["weeds", "baroni"], scorer) for model in models]
+    return {key: np.mean([one[key] for one in found]) for key in found[0]}
+
+
 def unsupervised(models, corpus, baselines):
-    """Table 1. Its last column tests each model's accuracy on `weeds` against the first model's."""
-    found = {name: figures(model, ["weeds", "baroni"]) for name, model in models.items()}
-    found["frequency"] = figures(next(iter(models.values())), ["weeds", "baroni"], "frequency")
+    """Table 1. Each row has a model for each seed. A test compares the first seeds' accuracy on `weeds`."""
+    first, *others = models
+    found, tests = {name: mean_figures(some) for name, some in models.items()}, {}
+    found["frequency"] = mean_figures(models[first][:1], "frequency")
     if baselines:
         found["invCL"] = inv_cl(corpus)
-    first, *others = models
-    tests = {}
     for name in others:
-        report = w2h.compare([models[first], models[name]], "weeds", scorers=["entail"]).report
+        report = w2h.compare([models[first][0], models[name][0]], "weeds", scorers=["entail"]).report
         p_value = (
             report[report.protocol == PROTOCOLS["henderson"].title]
             .query("metric == 'accuracy'")
             .p_value.max()
         )
         tests[name] = None if np.isnan(p_value) else f"{p_value:.3f}"
-    rows = ([name, *map(one.get, UNSUPERVISED), tests.get(name)] for name, one in found.items())
-    table(["unsupervised", *map(" ".join, UNSUPERVISED), "p, against the first row"], rows)
+    rows = (
+        [name, len(models.get(name, ())) or None, *map(one.get, UNSUPERVISED), tests.get(name)]
+        for name, one in found.items()
+    )
+    names = (" ".join(key).replace("average_precision", "AP") for key in UNSUPERVISED)
+    table(["vectors", "seeds", *names, "p, against the first row"], rows)
+    return found
+
+
+def with_the_map(models):
+    """Table 2."""
+    found = {name: np.mean(list(map(mapped, some)), axis=0) for name, some in models.items()}
+    table(["vectors, with the linear map", *MAPPED], ([name, *row] for name, row in found.items()))
+    return found
+
+
+def abstractness(models):
+    """Table 3, for the first model."""
+    first = list(models.items())[0][0].partition(",")[0]
+    rows = (
+        row
+        for name, some in models.items()
+        if name.startswith(first)
+        for row in abstract_lists(name, some[0])
+    )
+    header = ["vectors", "words", "most abstract († seen 300 times or fewer)", "least abstract"]
+    table([*header, "ranks of something, anything"], rows)
+
+
+def claims(plain, with_map):
+    """On raw vectors, as the paper has them. A gap under 3 points is taken for none."""
+    raw = [name for name in with_map if name.endswith("raw")]
+    accuracy = {name.removesuffix(", raw"): plain[name]["weeds", "accuracy"] for name in raw}
+    baroni = plain["cbow-posterior, raw"]["baroni", "average_precision"]
+    spans = [np.ptp([*accuracy.values()]), np.ptp([with_map[name][0] for name in raw])]
+
+    def gap(one, other):
+        return accuracy[one] - accuracy[other]
+
+    found = [
+        *(
+            (f"Posterior vectors beat evidence vectors: {a}", gap(f"{a}-posterior", f"{a}-evidence"), 3, 100)
+            for a in ARCHITECTURES
+        ),
+        (
+            "Evidence vectors are level with word2vec's: skipgram",
+            gap("skipgram-evidence", "word2vec skipgram"),
+            -3,
+            3,
+        ),
+        *(
+            (f"CBOW is close to skip-gram: {v}", gap(f"cbow-{v}", f"skipgram-{v}"), -3, 3)
+            for v in ("posterior", "evidence")
+        ),
+        ("The map narrows the span of the rows", spans[0] - spans[1], 3, 100),
+        ("CBOW reaches 80% average precision on `baroni`", baroni - 80, -3, 100),
+        ("With the map, posterior vectors reach 86%", with_map["skipgram-posterior, raw"][0] - 86, -3, 100),
+    ]
+    rows = (
+        [claim, f"{gap:+.1f}", "holds" if low <= gap <= high else "fails"] for claim, gap, low, high in found
+    )
+    table(["the paper says", "the gap here, in points", "verdict"], rows)
 
 
 def abstract_lists(name, model):
     for scope, words in [("weeds", words_of("weeds")), ("all", None)]:
-        for least in (ABSTRACT_COUNT, 0):
+        for least in (ABSTRACT_COUNT, 0) if words else (0,):
             ranked = [match.word for match in model.abstractness(words, least)]
             ends = ranked[:10], ranked[:-11:-1]
             marked = (
@@ -142,28 +209,32 @@ def abstract_lists(name, model):
             yield name, f"{scope}, over {least}", *marked, "{}, {} of {:,}".format(*ranks, len(ranked))
 
 
-def trained(args):
-    """The corpus, and each model by the name of its row."""
-    sources, models = args.work / "sources.txt", {}
-    current = stamp(args.corpus)
-    if sources.exists() and (args.work / "corpus").exists() and sources.read_text() != current:
-        sys.exit(f"{args.work} was made from other files, or they have changed; name a new folder")
-    args.work.mkdir(parents=True, exist_ok=True)
-    sources.write_text(current)
-    corpus = corpus_at(args.work / "corpus", args.corpus, phrases=False)
-    for name in args.models:
+def trained(work, corpus, recipe, names, baselines, ready=None):
+    """The models of each row. `ready` has those that were trained elsewhere, by name."""
+    models = {}
+    for name in names:
         print(f"Training {name}, unless that is done.", file=sys.stderr)
         arch, vectors = name.split("-")
-        model = model_at(
-            args.work / f"{args.recipe}-{name}", corpus, arch=arch, vectors=vectors, recipe=args.recipe
-        )
-        models[f"{name}, raw"] = w2h.load(model.path, raw=True)
-        if "correction" in model.arrays.meta:
-            models[f"{name}, corrected"] = model
-    for arch in [] if args.no_baselines else ["skipgram", "cbow"]:
+        options = {"arch": arch, "vectors": vectors, "recipe": recipe}
+        some = (ready or {}).get(name) or [model_at(work / f"{recipe}-{name}", corpus, **options)]
+        models[f"{name}, raw"] = [w2h.load(model.path, raw=True) for model in some]
+        if "correction" in some[0].arrays.meta:
+            models[f"{name}, corrected"] = some
+    for arch in ARCHITECTURES if baselines else ():
         print(f"Training word2vec {arch}, unless that is done.", file=sys.stderr)
-        models[f"word2vec {arch}, u.d."] = word2vec(args.work, corpus, args.recipe, arch)
-    return corpus, models
+        path = word2vec(work, corpus, recipe, arch)
+        models[f"word2vec {arch}, raw"] = [imported(work, path)]
+        models[f"word2vec {arch}, corrected"] = [imported(work, path, corpus)]
+    return models
+
+
+def built(work, texts):
+    sources, current = work / "sources.txt", stamp(texts)
+    if sources.exists() and (work / "corpus").exists() and sources.read_text() != current:
+        sys.exit(f"{work} was made from other files, or they have changed; name a new folder")
+    work.mkdir(parents=True, exist_ok=True)
+    sources.write_text(current)
+    return corpus_at(work / "corpus", texts)
 
 
 def main():
@@ -179,15 +250,13 @@ def main():
     load_datasets(["weeds", "baroni"])
     if not args.no_baselines and not find_spec("gensim"):
         sys.exit('the baselines need gensim: pip install ".[bench]", or pass --no-baselines')
-    given = {f"{path}, u.d.": imported(args.work, path) for path in args.vectors}
-    corpus, models = trained(args)
-    models |= given
-
-    unsupervised(models, corpus, not args.no_baselines)
-    table(["linear map, weeds", *MAPPED], ([name, *mapped(model)] for name, model in models.items()))
-    header = ["model", "words", "most abstract († seen 300 times or fewer)", "least abstract"]
-    first = [(name, model) for name, model in models.items() if name.startswith(args.models[0])]
-    table([*header, "ranks of something, anything"], (row for pair in first for row in abstract_lists(*pair)))
+    given = {f"{path}, u.d.": [imported(args.work, path)] for path in args.vectors}
+    corpus, baselines = built(args.work, args.corpus), not args.no_baselines
+    models = trained(args.work, corpus, args.recipe, args.models, baselines) | given
+    found = unsupervised(models, corpus, baselines), with_the_map(models)
+    abstractness(models)
+    if baselines and set(args.models) == set(MODELS):
+        claims(*found)
 
 
 if __name__ == "__main__":

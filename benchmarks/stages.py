@@ -2,8 +2,8 @@
 
     python benchmarks/stages.py WORK SMALL_CORPUS OTHER_FILES... [--only SECTION...]
 
-The files are compressed, and the full corpus is all of them. `pipeline` comes first: it makes the model
-that the later sections use. Benchmarks come from W2H_DATA, or are downloaded.
+The files are compressed, and the full corpus is all of them. `queries` trains a model of it, unless WORK has
+one. Benchmarks come from W2H_DATA, or are downloaded.
 """
 
 import argparse
@@ -17,7 +17,7 @@ from pathlib import Path
 from statistics import median
 
 import numpy as np
-from common import W2H, corpus_at, machine, measured, table, write_tokenised
+from common import W2H, corpus_at, machine, measured, model_at, table, write_tokenised
 from gensim.models import KeyedVectors, Word2Vec
 from xopen import xopen
 
@@ -50,21 +50,9 @@ def seconds(rows):
 class Bench:
     def __init__(self, work, files):
         work.mkdir(parents=True, exist_ok=True)
-        self.work, self.files, self.model = work, files, work / "model"
+        self.work, self.files = work, files
         self.text = unpack(files[0], work / "small.txt")
         self.scratch = ["--out", work / "scratch", "--force"]
-
-    def pipeline(self):
-        corpus, files = self.work / "corpus", sorted(self.files)
-        steps = {
-            "build-vocab --patterns none": ["build-vocab", *files, "--patterns", "none", *self.scratch],
-            "build-vocab": ["build-vocab", *files, "--out", corpus, "--force"],
-            "train --no-fit": ["train", "--no-fit", "--corpus", corpus, "--out", self.model, "--force"],
-            "fit": ["fit", "--model", self.model],
-        }
-        table(
-            ["full corpus", "seconds", "MB"], ((name, *measured(*W2H, *step)) for name, step in steps.items())
-        )
 
     def reading(self):
         tokens = str(write_tokenised(corpus_at(self.work / "small", self.text), self.work / "tokens.txt"))
@@ -131,24 +119,26 @@ class Bench:
 
         table(["copies", "build-vocab seconds", "MB", "one epoch, seconds", "MB", "the matrices, MB"], rows())
 
-    def queries(self):
-        model, rng = w2h.load(self.model), np.random.default_rng(0)
+    def queries(self, model=None):
+        model = model or model_at(
+            self.work / "model", corpus_at(self.work / "corpus", sorted(self.files)), fit=True
+        )
+        rng = np.random.default_rng(0)
         words = np.array(model.words, object)
         (self.work / "million.tsv").write_text(
             "".join(f"{a}\t{b}\n" for a, b in rng.choice(words, (10**6, 2)))
         )
-        on, reports = ["--model", self.model], ["--out", self.work / "reports"]
+        on, reports = ["--model", model.path], ["--out", self.work / "reports"]
         steps = {
             "--help": ["--help"],
             "evaluate --dataset weeds": ["evaluate", "--dataset", "weeds", *on, *reports],
-            "score, a million pairs": ["score", self.work / "million.tsv", *on],
-            "score --scorer entail": ["score", self.work / "million.tsv", "--scorer", "entail", *on],
             "hypernyms": ["hypernyms", "cat", *on],
             "hyponyms": ["hyponyms", "animal", *on],
             "hypernyms --scorer entail": ["hypernyms", "cat", "--scorer", "entail", *on],
             "similar": ["similar", "cat", *on],
         }
         slow = {
+            "score, a million pairs": ["score", self.work / "million.tsv", *on],
             "evaluate --dataset all": ["evaluate", "--dataset", "all", *on, *reports],
             "evaluate --dataset weeds --map": ["evaluate", "--dataset", "weeds", "--map", *on, *reports],
             "report": ["report", "--dataset", "weeds", *on, "--out", self.work / "report.html", "--force"],
@@ -201,7 +191,7 @@ if __name__ == "__main__":
     parser.add_argument("work", type=Path)
     parser.add_argument("files", type=Path, nargs="+")
     parser.add_argument(
-        "--only", nargs="+", default=["pipeline", "reading", "scaling", "queries", "compiling", "vectors"]
+        "--only", nargs="+", default=["reading", "scaling", "queries", "compiling", "vectors"]
     )
     args = parser.parse_args()
     print(machine())

@@ -8,8 +8,10 @@ files and the vocabularies, at any depth.
 
 import argparse
 import random
+import shutil
 import tempfile
-from functools import cache
+import time
+from functools import cache, partial
 from pathlib import Path
 
 import networkx as nx
@@ -34,7 +36,10 @@ VOCABULARIES = {
     "google-product.en-US.txt": "full",
     "acm-ccs.skos.xml": "arxiv",
 }
-DRAWS, FOR_F1, DECIDED = 3, 0.2, 20
+DRAWS, FOR_F1, DECIDED = (0, 1, 2), 0.2, 20
+EXTENDING = ["first", "top five", "first, with the encoder", "top five", "vote"]
+BUILDING = ["F1 of suffixes", f"F1 at {FOR_F1}", "F1 at the default", "true edges", "terms placed"]
+REVIEWING = ["extending", "after review", "building", "after review"]
 
 
 def subtree(word):
@@ -72,17 +77,15 @@ def by_vote(vectors, links, leaves):
     return right / len(leaves)
 
 
-def extending(model, gold, encoder):
+def extending(model, gold, encoder, draws=DRAWS):
     """The first proposal and the top five, without and with the encoder; and the vote."""
     concepts, links, found = list(gold.concepts.values()), links_of(gold), []
     for used in [None, encoder] if encoder else [None]:
         scene = Scene(model.stored, concepts, None, used)
-        found += np.mean([check(scene, links, seed)[1:] for seed in range(DRAWS)], axis=0).tolist()
+        found += np.mean([check(scene, links, seed)[1:] for seed in draws], axis=0).tolist()
     if encoder:
         vectors = unit(encoder([concept.label for concept in concepts]))
-        found.append(
-            np.mean([by_vote(vectors, links, held_out(scene, links, seed)) for seed in range(DRAWS)])
-        )
+        found.append(np.mean([by_vote(vectors, links, held_out(scene, links, seed)) for seed in draws]))
     return found
 
 
@@ -110,17 +113,27 @@ def reviewed(model, gold, new, old):
     ]
 
 
-def reviewing(model, gold):
+def reviewing(model, gold, draws=DRAWS):
     """Extending by a fifth of the concepts, but by enough to leave some; then building."""
     leaves, found = [term for term, children in gold.graph.in_degree if not children], []
-    for seed in range(DRAWS):
+    for seed in draws:
         new = random.Random(seed).sample(leaves, max(2 * DECIDED, len(gold.terms) // 5))
         old = [(edge.hyponym, edge.hypernym) for edge in gold.edges if edge.hyponym not in new]
         found.append(reviewed(model, gold, new, old))
     return [*np.mean(found, axis=0), *reviewed(model, gold, gold.terms, None)]
 
 
-def with_mean(header, sets, figures):
+def read_gold(folder, name):
+    found = w2h.read_taxonomy(next(folder.rglob(name)), ordered=True)
+    return branch(found, "Home & Garden") if "google" in name else found
+
+
+def remembering(encoder):
+    remembered = cache(lambda texts: encoder(list(texts)))
+    return encoder and (lambda texts: remembered(tuple(texts)))
+
+
+def with_mean(EXTENDING, sets, figures):
     rows = {name: figures(*both) for name, both in sets.items()}
     rows["mean"] = np.mean(list(rows.values()), axis=0)
     table(
@@ -142,10 +155,26 @@ def scale(model):
         terms, old = Path(folder, "terms.txt"), Path(folder, "old.ttl")
         w2h.read_taxonomy([(labels[a], labels[b]) for a, b in links if a not in new]).save(old)
         runs = {f"building with {size:,} terms": (nouns[:size], []) for size in (2000, 20_000)}
+        many = [word for word, offered in zip(model.words, model.lexicon.offered, strict=True) if offered]
+        runs["building with 100,000 words and phrases"] = many[:100_000], []
         runs["1,000 terms among 30,000 concepts"] = [labels[at] for at in new], ["--extend", old]
         for name, (words, more) in runs.items():
             terms.write_text("\n".join(["term", *words]))
             yield name, *measured(*W2H, "taxonomy", terms, "--model", model.path, "--format", "tsv", *more)
+
+
+def page_time(model):
+    """The seconds until a page of 20,000 terms has drawn its tree, and the page's MB."""
+    from playwright.sync_api import sync_playwright
+
+    terms = [word for word in model.words if word in wn.senses and word not in model.lexicon.function_words]
+    with tempfile.TemporaryDirectory() as folder, sync_playwright() as playwright:
+        model.report(path := Path(folder, "page.html"), taxonomy=model.taxonomy(terms[:20_000]))
+        page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
+        began = time.perf_counter()
+        page.goto(path.as_uri())
+        page.wait_for_selector(".row")
+        return time.perf_counter() - began, path.stat().st_size / 1e6
 
 
 def main():
@@ -158,13 +187,7 @@ def main():
         "--only", nargs="+", default=["extending", "vocabularies", "building", "review", "scale"]
     )
     args = parser.parse_args()
-    remembered = cache(lambda texts: args.encoder(list(texts)))
-    encoder = args.encoder and (lambda texts: remembered(tuple(texts)))
-
-    def read(name):
-        found = w2h.read_taxonomy(next(args.test.rglob(name)), ordered=True)
-        return branch(found, "Home & Garden") if "google" in name else found
-
+    encoder, read = remembering(args.encoder), partial(read_gold, args.test)
     if args.test:
         sets = {name: (getattr(args, corpus), read(name)) for corpus, names in GOLD.items() for name in names}
     else:
@@ -172,20 +195,19 @@ def main():
             w: (args.medical if w in ("disease", "medical procedure") else args.full, subtree(w))
             for w in DEVELOPMENT
         }
-    header = ["first", "top five", "first, with the encoder", "top five", "vote"]
     if "extending" in args.only:
-        with_mean(header, sets, lambda model, gold: extending(model, gold, encoder))
+        with_mean(EXTENDING, sets, lambda model, gold: extending(model, gold, encoder))
     if "vocabularies" in args.only and args.test:
         whole = {name: (getattr(args, corpus), read(name)) for name, corpus in VOCABULARIES.items()}
-        with_mean(header, whole, lambda model, gold: extending(model, gold, encoder))
+        with_mean(EXTENDING, whole, lambda model, gold: extending(model, gold, encoder))
     if "building" in args.only:
         with_mean(
-            ["F1 of suffixes", f"F1 at {FOR_F1}", "F1 at the default", "true edges", "terms placed"],
+            BUILDING,
             sets,
             building,
         )
     if "review" in args.only:
-        with_mean(["extending", "after review", "building", "after review"], sets, reviewing)
+        with_mean(REVIEWING, sets, reviewing)
     if "scale" in args.only:
         table(["job", "seconds", "MB"], scale(args.full))
 

@@ -8,6 +8,7 @@ from .api.stages import fit_model as fit_model
 from .api.stages import import_vectors as import_vectors
 from .api.stages import train_model as train_model
 from .api.stages import train_text as train_text
+from .corpus.pattern_uses import pattern_uses as pattern_uses
 from .corpus.stored import Corpus as Corpus
 from .corpus.terms import propose_terms as propose_terms
 from .errors import DivergedError as DivergedError

@@ -22,7 +22,7 @@ from w2h.model.fitted import WEIGHED, Fitted
 from w2h.model.neighbourhood import Neighbourhood
 from w2h.model.network import Factors, Network
 from w2h.model.stored import StoredModel
-from w2h.settings import Callback, Progress, silent
+from w2h.settings import Callback, Progress, Settings, silent
 
 Heed = Callable[[], object]  # called often; it raises if the work is to stop
 MIN_PAIRS = 100  # distinct mined pairs; with fewer, nothing is fitted
@@ -225,9 +225,10 @@ def fit(
 ) -> StoredModel:
     """The model with its scorers fitted, or as it is if too few pairs were mined."""
     mined = model.lexicon.mined
-    if not (mined and model.trained) or mined.pair_count < MIN_PAIRS:
+    if not mined or mined.pair_count < MIN_PAIRS:
         return model
-    seed = model.trained.settings["seed"] if seed is None else seed
+    if seed is None:
+        seed = model.trained.settings["seed"] if model.trained else Settings.seed
     progress(Progress("fitting the scorers"))
     with threadpool_limits(threads):
         fitted, neighbourhood = fit_scorers(model, mined.mentions(), mined.siblings, seed, threads, heed)

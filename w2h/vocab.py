@@ -2,12 +2,15 @@
 
 from collections.abc import Iterable, Sequence
 from contextlib import nullcontext
+from os import PathLike
 from pathlib import Path
 from tempfile import TemporaryFile
 
 import numpy as np
 
-from w2h.corpus.language import load_language
+from w2h.corpus.detection import Survey
+from w2h.corpus.elision import Elided
+from w2h.corpus.language import SHIPPED, Language, load_language
 from w2h.corpus.lexicon import Lexicon, format_vocabulary
 from w2h.corpus.mentions import MAX_VOCABULARY, Capitals, Quotes
 from w2h.corpus.miner import Miner
@@ -69,13 +72,13 @@ def _write(draft: Draft, vocabulary: Vocabulary, examples: int) -> Lexicon:
             language,
             tagging,
             pooled,
-            broader_units(units, language, pooled >= 0),
+            broader_units(units, tagging, pooled >= 0),
             vocabulary.heads,
             examples,
         )
         nouns = (
             word
-            for word in language.function_words
+            for word in language.grammar.function_words
             if word in units.index and tagging.tags[units.index[word]] & NOUN
         )
         lexicon.language = language.describe(nouns)
@@ -86,7 +89,7 @@ def _write(draft: Draft, vocabulary: Vocabulary, examples: int) -> Lexicon:
         growing_tokens(draft) as append,
         Quotes.growing_text(draft) if miner else nullcontext(append) as quote,
     ):
-        for passage, found in units.map(lambda one: (one, miner and miner.matcher.match(one.units))):
+        for passage, found in units.map(lambda one: (one, miner and miner.matcher.match(one))):
             append(tokens := _encode(passage.units, both, last))
             last = int(tokens[-1]) if len(tokens) else last
             if miner and found:
@@ -109,6 +112,14 @@ def _read(spool: Spool, source: Source, reading: Reading, threads: int, progress
         progress(Progress("reading", size, size))
 
 
+def _terms(source: StrPath | list[str] | None, language: Language | None) -> list[str]:
+    if source is None:
+        return []
+    from w2h.hierarchy.reading import read_terms
+
+    return read_terms(source, (language and language.grammar.code) or "en")
+
+
 def build_vocab(
     texts: Texts,
     out: StrPath = CORPUS,
@@ -118,7 +129,7 @@ def build_vocab(
     tokenizer: str | None = None,
     terms: StrPath | Iterable[str] | None = None,
     phrases: bool | None = None,
-    patterns: StrPath | None = "en",
+    patterns: StrPath | None = "auto",
     examples: int = EXAMPLES,
     encoding: str | None = None,
     text_field: str = "text",
@@ -132,39 +143,51 @@ def build_vocab(
 
     `texts` is a path, several paths, or any iterable of lines or of token lists. The tokeniser is
     `whitespace` for token lists and `words` otherwise. `terms` is a file or the terms themselves. Unless
-    told, w2h finds phrases and joins hard-wrapped lines under `words`, and the phrases only if it mines.
+    told, w2h takes the language that the text seems to be in. It finds phrases and joins hard-wrapped lines
+    under `words`, and the phrases only if it mines.
     """
     check_range("--min-count", min_count, 1)
     check_range("--max-vocab", 2 if max_vocab is None else max_vocab, 2, MAX_VOCABULARY)
     check_range("--examples", examples, 0, 100)
-    own_files = [terms, None if patterns in ("en", "none") else patterns]
+    own_files = [terms, None if patterns in ("auto", "none", *SHIPPED) else patterns]
     source = Source(texts, [exclude] if isinstance(exclude, str) else exclude, [*own_files, out])
     tokenizer = tokenizer or ("whitespace" if source.tokenised else "words")
     check_choice("--tokenizer", tokenizer, TOKENIZERS)
     reading = Reading(encoding, text_field, unwrap if tokenizer == "words" else bool(unwrap))
-    language = None if patterns is None or patterns == "none" else load_language(patterns)
-    phrases = bool(language and tokenizer == "words") if phrases is None else phrases
-    wanted, threads = [], thread_count(threads)
-    if terms is not None:
-        from w2h.hierarchy.reading import read_terms
-
-        wanted = read_terms(terms, (language and language.code) or "en")
+    language = None if patterns is None or patterns in ("auto", "none") else load_language(patterns)
+    terms = terms if terms is None or isinstance(terms, str | PathLike) else list(terms)
+    wanted, threads = _terms(terms, language), thread_count(threads)
 
     with claim(Path(out), "corpus", force, source.files + own_files) as output, output.draft() as draft:
         with TemporaryFile(dir=draft.path) as file:
             _read(spool := Spool(file, tokenizer), source, reading, threads, progress)
+            survey = Survey(spool)
+            if patterns == "auto" and (language := survey.language()) and language.grammar.code != "en":
+                wanted = _terms(terms, language)  # a vocabulary has other labels in it
             progress(Progress("encoding and mining" if language else "encoding"))
-            units = Units(spool, Spellings(spool, tokenizer, language, wanted), threads)
-            names = add_terms(units, language, wanted)
+            phrases = bool(language and tokenizer == "words") if phrases is None else phrases
+            tokens = (
+                Elided(spool, language.grammar)
+                if language and language.grammar.elisions and tokenizer == "words"
+                else spool
+            )
+            units = Units(tokens, Spellings(tokens, tokenizer, language, wanted), threads)
+            names = add_terms(units, wanted)
             if phrases and language:
-                add_long_forms(units, language)
+                add_long_forms(units)
             vocabulary = Vocabulary(units, language, min_count, max_vocab, phrases)
             if len(vocabulary.chosen) < 2:
                 scarce = f"fewer than two words occur {min_count} times; give more text, or lower --min-count"
                 reason = scarce if units.words else "no words found; give a file with text in it"
                 raise InputError(f"{source.name}: {reason}. {source.skips()}".removesuffix(". "))
-            _write(draft, vocabulary, examples).add_to(draft)
+            lexicon = _write(draft, vocabulary, examples)
+            if language:
+                survey.note_others(language)
+            elif patterns == "auto":
+                lexicon.language = survey.unknown_language()
+            lexicon.add_to(draft)
         draft.meta |= {
+            "language_name": language and language.name,
             "min_count": min_count,
             "words_read": units.words,
             "too_long": int(units.counts[TOO_LONG]),

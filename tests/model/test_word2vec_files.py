@@ -160,3 +160,14 @@ def test_commands_say_what_imported_vectors_cannot_do():
     assert "poor at finding" in run("hypernyms", "cat", *model).stderr
     pairs = write("pairs.tsv", "cat\tanimal\t1\nanimal\tdog\t0")
     assert "no table of errors" in run("evaluate", *model, "--dataset", pairs, "--errors").stderr
+
+
+def test_imported_vectors_are_fitted_with_a_corpus(model, corpus, world):
+    model.export("own.bin", cosine=True)
+    run("import-vectors", "own.bin", "--corpus", corpus.path, "--out", "adopted")
+    adopted = w2h.fit_model("adopted")
+    assert adopted.scorers[0] == "calibrated" and adopted.words == corpus.words
+    found = [adopted.hypernyms(word, 1)[0].word in world.above(word) for word in world.unstated]
+    assert sum(found) > 0.6 * len(found) and adopted.explain("cat", "mammal").sentences[0]
+    with pytest.raises(w2h.InputError, match="only 0% of the corpus"):
+        w2h.import_vectors(write("few.txt", "xyzzy 1 2\nplugh 2 1\n"), "none", corpus=corpus)

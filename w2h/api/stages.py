@@ -134,13 +134,11 @@ def fit_model(
     Settings(seed=seed or 0)
     with claim(Path(out or path), "model", force or out is None, [labels]) as output, output.draft() as draft:
         stored = StoredModel.stored_in(Folder(path, "model"))
-        if not stored.trained:
+        if stored.lexicon.counts is None:
             raise InputError(
-                f"{path}: imported vectors have no mined pairs; to use labelled ones, run w2h fit-map"
+                f"{path}: imported vectors have no mined pairs; import them with --corpus, or run w2h fit-map"
             )
-        pairs = (
-            None if labels is None else _is_a_pairs(labels, stored.lexicon.language_code or "en", encoding)
-        )
+        pairs = None if labels is None else _is_a_pairs(labels, stored.lexicon.label_language, encoding)
         stored.lexicon.quotes = stored.lexicon.quotes if sentences else None
         pairs = stored.chances.labels() if pairs is None and stored.taught else pairs
         stored = fit(stored, thread_count(threads), seed=seed, progress=progress)
@@ -172,7 +170,29 @@ def fit_map(
     return Model(out)
 
 
-def import_vectors(path: StrPath, out: StrPath, reading: str = "ud", *, force: bool = False) -> Model:
-    """Make a model of word2vec, GloVe or fastText .vec vectors."""
-    word2vec_files.import_vectors(path, Path(out), reading, force)
+def import_vectors(
+    path: StrPath,
+    out: StrPath,
+    reading: str = "ud",
+    *,
+    corpus: StrPath | Corpus | None = None,
+    force: bool = False,
+) -> Model:
+    """Make a model of word2vec, GloVe or fastText .vec vectors.
+
+    With a `corpus`, the model has that vocabulary, and is corrected and fitted as a trained one is.
+    """
+    if corpus is None:
+        word2vec_files.import_vectors(path, Path(out), reading, force)
+        return Model(out)
+    from w2h.fit import fit
+    from w2h.model.adopted import over_corpus
+
+    corpus = corpus if isinstance(corpus, Corpus) else Corpus(corpus)
+    with claim(Path(out), "model", force, [path, corpus.path]) as output, output.draft() as draft:
+        with scratch(Path(out)) as folder:
+            plain = import_vectors(path, folder / "vectors", reading)
+            stored = over_corpus(plain.stored, str(path), corpus.handed_on(sentences=False))
+            del plain
+        fit(stored, thread_count(None)).add_to(draft)
     return Model(out)

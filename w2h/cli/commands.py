@@ -76,7 +76,9 @@ def build_vocab(
     phrases: Annotated[
         bool | None, Option(help="Keep phrases as units.  [default: if patterns are mined from words]")
     ] = None,
-    patterns: Annotated[str, Option(help="en, another language's pattern file, or none.")] = "en",
+    patterns: Annotated[
+        str, Option(help="The language: auto, en, es, de, fr, it, a language file, or none.")
+    ] = "auto",
     examples: Annotated[int, Option(help="Sentences to keep for each mined pair.")] = settings.EXAMPLES,
     encoding: Encoding = None,
     text_field: Annotated[str, Option(help="The field or column that holds the text.")] = "text",
@@ -110,6 +112,8 @@ def build_vocab(
             progress=progress,
         )
     say(f"Wrote {out}: {built.counts.sum():,} tokens of {len(built.counts):,} words and phrases.")
+    if name := built.folder.meta["language_name"]:
+        say(f"Mined it as {name}.")
     if skipped := built.folder.meta["too_long"]:
         say(f"Skipped {skipped:,} tokens that were too long to be words.")
     if absent := built.folder.meta["absent_terms"]:
@@ -275,10 +279,15 @@ def import_vectors(
     reading: Annotated[
         str, Option(help="How to read them as entailment vectors: ud, dup or log-odds.")
     ] = "ud",
+    corpus: Annotated[
+        Path | None, Option(help="A corpus folder, on whose patterns to fit the scorers.")
+    ] = None,
     force: Force = False,
 ) -> None:
     """Make a model of another tool's vectors."""
-    say(f"Wrote {out}: {len(w2h.import_vectors(file, out, reading, force=force)):,} words.")
+    with console.shown_notices():
+        model = w2h.import_vectors(file, out, reading, corpus=corpus, force=force)
+    _describe_fit(model) if corpus else say(f"Wrote {out}: {len(model):,} words.")
 
 
 @app.command()

@@ -97,7 +97,7 @@ def taxonomy(
         write_sheet = review and stack.enter_context(new_sheet(review, force, inputs))
         converting = extend and not (placing or gold or type_of(model))  # which needs no model
         opened = None if converting else w2h.load(model, corpus=corpus)
-        language = (opened and opened.lexicon.language_code) or "en"
+        language = opened.lexicon.label_language if opened else "en"
         old, truth = (w2h.read_taxonomy(path, language) if path else None for path in (extend, gold))
         target, found = target_for(form, out, old.source if old else None), old
         if opened and (placing or not old or old.unplaced):

@@ -202,3 +202,16 @@ def terms(
         write(format_tsv(found.round(2).to_dict("list"), escape=out is not None))
     if not found.term.str.contains(" ").any():
         say("For terms of several words, run build-vocab without --no-phrases, on more text.")
+
+
+@app.command()
+def patterns(
+    corpus: CorpusPath = CORPUS,
+    examples: Annotated[int, Option(help="Pairs to show for each pattern.")] = settings.EXAMPLES,
+) -> None:
+    """Show what each pattern matched in a corpus."""
+    for use in w2h.pattern_uses(corpus, examples):
+        counts = f"{use.mentions:,} mentions of {use.pairs:,} pairs, {use.confirmed:,} also found by others"
+        emit(f"{use.pattern}\n  {counts if use.pairs else 'no match'}")
+        for lower, upper, sentence in use.examples:
+            emit(f"  {lower} {'and' if '{sibling' in use.pattern else '→'} {upper}   {sentence}".rstrip())

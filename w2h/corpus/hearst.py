@@ -1,7 +1,4 @@
-"""Hearst (1992) patterns, mined without a tagger or a parser.
-
-A noun phrase is a run of content words, and its head is its last noun.
-"""
+"""Hearst (1992) patterns, mined without a tagger or a parser."""
 
 from collections.abc import Iterable
 from typing import NamedTuple
@@ -10,120 +7,23 @@ import numpy as np
 
 from w2h.corpus.language import Language
 from w2h.corpus.mentions import ATTACHED, HYPERNYM_ATTACHED, MODIFIED
+from w2h.corpus.noun_phrases import HEAD_FIRST, IS_PLURAL, MAX_LIST, REACH, STRICT, read_slot
 from w2h.corpus.scanner import LINE_END
-from w2h.corpus.tags import (
-    CLOSE,
-    CONJUNCTION,
-    CONTENT,
-    DETERMINER,
-    FILLER,
-    GENITIVE,
-    NOUN,
-    NUMBER,
-    OPEN,
-    PREPOSITION,
-    QUOTE,
-    SEMICOLON,
-    STOP,
-    VERB,
-)
+from w2h.corpus.tags import PLURAL, Tagging
 from w2h.corpus.trie import build_trie
+from w2h.corpus.units import Passage
 from w2h.native.jit import inline, jit
 
-_MAX_PHRASE, _MAX_LIST, _MAX_ASIDE, _MAX_UNREAD = 8, 16, 40, 2  # units
 _HYPERNYM_LEFT, _HYPERNYM_RIGHT, _SIBLINGS = range(3)
 _LAYOUTS = {"hypernym": _HYPERNYM_LEFT, "hyponym": _HYPERNYM_RIGHT, "sibling": _SIBLINGS}
 
 
-class _Grammar(NamedTuple):
+class _Tables(NamedTuple):
     tags: np.ndarray  # by unit: its tags
     literals: np.ndarray  # by unit: its number among the patterns' words, or 0
     moves: np.ndarray  # a trie of the wordings between slots: by node and literal, the next node
     spans: np.ndarray  # by node: the rules[spans[node] : spans[node + 1]] end there
-    rules: np.ndarray  # pattern, layout, left is a list, right is a list, then the literals before, reversed
-
-
-@inline
-def _phrase_after(tags: np.ndarray, at: int) -> tuple[int, int, int]:
-    """The head (or -1), first content word and far edge of the noun phrase that starts at `at`."""
-    head = first = -1
-    for _ in range(_MAX_PHRASE):
-        tag = tags[at]
-        if tag & CONTENT:
-            if head >= 0 and tag & VERB:
-                break
-            first = at if first < 0 else first
-            head = at if tag & NOUN else head
-        elif head >= 0 or not tag & (FILLER | NUMBER | QUOTE | (DETERMINER if first < 0 else CONJUNCTION)):
-            break
-        at += 1
-    return head, first, at + (tags[at] & QUOTE != 0)
-
-
-@inline
-def _phrase_before(tags: np.ndarray, at: int) -> tuple[int, int, int]:
-    """The same for the noun phrase that ends at `at`."""
-    for _ in range(2):
-        at -= tags[at] & QUOTE != 0
-    head = first = at
-    if not tags[head] & NOUN:
-        return -1, -1, at
-    while head - first < _MAX_PHRASE and tags[first - 1] & CONTENT:
-        first -= 1
-    at = first - 1
-    while first - at < _MAX_PHRASE and tags[at] & (DETERMINER | FILLER | QUOTE):
-        at -= 1
-    return head, first, at
-
-
-@inline
-def _past_aside(tags: np.ndarray, at: int, step: int) -> int:
-    """Step over a parenthesis, if one starts here."""
-    if tags[at] & (OPEN if step > 0 else CLOSE):
-        for to in range(at + step, at + step * _MAX_ASIDE, step):
-            if tags[to] & (CLOSE if step > 0 else OPEN):
-                return to + step
-    return at
-
-
-@inline
-def _past_unread(tags: np.ndarray, at: int, step: int) -> int:
-    """Step over an item of a list that has no noun, if a conjunction follows it."""
-    to = at
-    while abs(to - at) < _MAX_UNREAD and tags[to] & (CONTENT | NUMBER):
-        to += step
-    return to if tags[to] & CONJUNCTION else at
-
-
-@inline
-def _slot(tags: np.ndarray, at: int, step: int, many: bool, found: np.ndarray) -> tuple[int, int]:
-    """Read noun phrases outwards from `at` into rows of (head, flags). Returns how many, and the edge."""
-    size, parted, missed = 0, 0, False
-    for _ in range(_MAX_LIST if many else 1):
-        if step > 0:
-            head, first, edge = _phrase_after(tags, at)
-        else:
-            head, first, edge = _phrase_before(tags, _past_aside(tags, at, step))
-        if head < 0:
-            # Before a pattern, what is no noun is as likely to end another clause.
-            edge = _past_unread(tags, at, step)
-            if not many or missed or (step < 0 and size == 0) or edge == at:
-                break
-        else:
-            attached = tags[edge] & (GENITIVE if step > 0 else PREPOSITION) != 0
-            edge = _past_aside(tags, edge, step) if step > 0 else edge
-            # A semicolon more often ends a clause, so only a bare item may follow one.
-            if parted & SEMICOLON and not tags[edge] & (CONJUNCTION | SEMICOLON | STOP):
-                break
-            found[size, 0], found[size, 1] = head, MODIFIED * (first < head) | ATTACHED * attached
-            size += 1
-        at, parted, missed = edge, 0, head < 0
-        while abs(at - edge) < 4 and tags[at] & (CONJUNCTION | (SEMICOLON if step > 0 else 0)):
-            parted |= tags[at]
-            at += step
-        if at == edge or not many:
-            return size, edge
-    return size, at
+    rules: np.ndarray  # pattern, layout, is each side a list, how each is read, the literals before, reversed
 
 
 @inline
@@ -131,34 +31,36 @@ def _follows(literals: np.ndarray, edge: int, head: int, rule: np.ndarray) -> bo
     """Does the rule's opening end between a noun phrase's edge and its head? It may take in determiners."""
     for at in range(edge, head):
         matches = True
-        for k in range(4, len(rule)):
-            matches &= rule[k] == 0 or literals[at + 4 - k] == rule[k]
+        for k in range(6, len(rule)):
+            matches &= rule[k] == 0 or literals[at + 6 - k] == rule[k]
         if matches:
             return True
     return False
 
 
 @jit
-def _match(tags: np.ndarray, literals: np.ndarray, grammar: _Grammar, margin: int, out: np.ndarray) -> int:
+def _match(tags: np.ndarray, literals: np.ndarray, tables: _Tables, margin: int, out: np.ndarray) -> int:
     """Fill `out` with rows of (hyponym's place, hypernym's place, pattern, flags, are they siblings).
 
     At each place the longest wording wins. Returns the number of rows, which may exceed the room.
     """
-    left, right = np.empty((_MAX_LIST, 2), np.int64), np.empty((_MAX_LIST, 2), np.int64)
+    left, right = np.empty((MAX_LIST, 2), np.int64), np.empty((MAX_LIST, 2), np.int64)
     size, at = 0, margin
     while at < len(tags) - margin:
-        node, reach, best, end = grammar.moves[0, literals[at]], at + 1, 0, at + 1
+        node, reach, best, end = tables.moves[0, literals[at]], at + 1, 0, at + 1
         while node:
-            if grammar.spans[node] < grammar.spans[node + 1]:
+            if tables.spans[node] < tables.spans[node + 1]:
                 best, end = node, reach
-            node, reach = grammar.moves[node, literals[reach]], reach + 1
+            node, reach = tables.moves[node, literals[reach]], reach + 1
         following = at + 1
-        for r in range(grammar.spans[best], grammar.spans[best + 1]):
-            rule = grammar.rules[r]
-            lefts, edge = _slot(tags, at - 1, -1, rule[2] != 0, left)
+        for r in range(tables.spans[best], tables.spans[best + 1]):
+            rule = tables.rules[r]
+            lefts, edge = read_slot(tags, at - 1, -1, rule[2] != 0, rule[4], left)
             if not lefts or not _follows(literals, edge, left[lefts - 1, 0], rule):
                 continue
-            rights, _ = _slot(tags, end, 1, rule[3] != 0, right)
+            if rule[4] & STRICT and len(rule) > 6 and rule[6]:  # a preposition there is the pattern's own
+                left[lefts - 1, 1] &= ~ATTACHED
+            rights, _ = read_slot(tags, end, 1, rule[3] != 0, rule[5], right)
             for i in range(lefts if rights else 0):
                 for j in range(rights):
                     lower, upper = (right[j], left[i]) if rule[1] == _HYPERNYM_LEFT else (left[i], right[j])
@@ -176,7 +78,7 @@ def _match(tags: np.ndarray, literals: np.ndarray, grammar: _Grammar, margin: in
     return size
 
 
-def _grammar(language: Language, index: dict[str, int], tags: np.ndarray) -> _Grammar:
+def _tables(language: Language, index: dict[str, int], tags: np.ndarray) -> _Tables:
     numbers: dict[str, int] = {}
 
     def numbered(words: Iterable[str]) -> list[int]:
@@ -184,10 +86,16 @@ def _grammar(language: Language, index: dict[str, int], tags: np.ndarray) -> _Gr
 
     wordings = [(k, p, between) for k, p in enumerate(language.patterns) for between in p.between]
     nodes, ends = build_trie(numbered(between) for _, _, between in wordings)
-    rules = []
+    rules, way = [], HEAD_FIRST * (language.grammar.head == "first") | STRICT * language.strict
     for (number, pattern, _), node in zip(wordings, ends, strict=True):
         slots = _LAYOUTS[pattern.left.rstrip("s")], pattern.left.endswith("s"), pattern.right.endswith("s")
-        rules += [(node, -len(before), number, *slots, *numbered(before[::-1])) for before in pattern.before]
+        ways = [
+            way | IS_PLURAL * (pattern.plural and slot == "hypernym")
+            for slot in (pattern.left, pattern.right)
+        ]
+        rules += [
+            (node, -len(before), number, *slots, *ways, *numbered(before[::-1])) for before in pattern.before
+        ]
     rules = sorted(set(rules))
     table = np.zeros((len(rules), max(map(len, rules))), np.int32)
     for row, rule in zip(table, rules, strict=True):
@@ -199,7 +107,7 @@ def _grammar(language: Language, index: dict[str, int], tags: np.ndarray) -> _Gr
         if word in index:
             literals[index[word]] = number
     spans = np.searchsorted(table[:, 0], np.arange(len(moves) + 1))
-    return _Grammar(tags, literals, moves, spans, np.ascontiguousarray(table[:, 2:]))
+    return _Tables(tags, literals, moves, spans, np.ascontiguousarray(table[:, 2:]))
 
 
 class Matches(NamedTuple):
@@ -211,15 +119,18 @@ class Matches(NamedTuple):
 
 
 class Matcher:
-    def __init__(self, language: Language, index: dict[str, int], tags: np.ndarray) -> None:
-        self._grammar = _grammar(language, index, tags)
-        self._margin = _MAX_ASIDE + 4 * _MAX_PHRASE + self._grammar.rules.shape[1]
+    def __init__(self, language: Language, index: dict[str, int], tagging: Tagging) -> None:
+        self._tables, self._tagging = _tables(language, index, tagging.tags), tagging
+        self._margin = REACH + self._tables.rules.shape[1]
+        self._numbered = any(pattern.plural for pattern in language.patterns)
 
-    def match(self, units: np.ndarray) -> Matches:
-        padded = np.pad(units, self._margin, constant_values=LINE_END)
-        tags, literals = self._grammar.tags.take(padded), self._grammar.literals.take(padded)
+    def match(self, passage: Passage) -> Matches:
+        padded = np.pad(passage.units, self._margin, constant_values=LINE_END)
+        tags, literals = self._tables.tags.take(padded), self._tables.literals.take(padded)
+        if self._numbered:
+            tags[self._margin : -self._margin][self._tagging.plurals(passage)] |= PLURAL
         found = np.empty((len(padded) // 8, 5), np.int64)
-        while (size := _match(tags, literals, self._grammar, self._margin, found)) > len(found):
+        while (size := _match(tags, literals, self._tables, self._margin, found)) > len(found):
             found = np.empty((size, 5), np.int64)
         lower, upper, pattern, flags, siblings = found[:size].T
         return Matches(lower - self._margin, upper - self._margin, pattern, flags, siblings > 0)

@@ -1,25 +1,31 @@
-"""A language's Hearst patterns, function words and lemmatiser, from a file like data/english.toml."""
+"""A language's Hearst patterns, function words and grammar, from a file like those in data/languages."""
 
 import re
 import tomllib
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field, fields, replace
 from functools import cache
 from itertools import product
 from math import prod
 from pathlib import Path
 from typing import Any
 
+from w2h.corpus.grammar import Grammar, dictionary_form
 from w2h.corpus.mentions import MAX_PATTERNS
 from w2h.errors import InputError
 from w2h.files.folders import DATA
 from w2h.files.text import StrPath, read_text
 
-_LEAST_STEM = 3  # letters
 MAX_WORDINGS = 10_000  # of one pattern
-_SLOT = re.compile(r"\{(hypernym|hyponyms?|siblings?)\}")
-_LISTS = ("conjunctions", "determiners", "prepositions", "genitives", "fillers", "stop_words")
-_OTHER_LISTS = ("singular_verbs", "plural_verbs", "not_plurals", "vague")
+FOLDER = DATA / "languages"
+SHIPPED = sorted(file.stem for file in FOLDER.glob("*.toml"))
+GUIDE = "docs/languages.md shows how to add a language"
+_SLOT = re.compile(r"\{((?:plural )?hypernym|hyponyms?|siblings?)\}")
+_STARTS = (".", "!", "?", "\n", "·", "•")  # what ^ stands for
+_FUNCTION_LISTS = ("conjunctions", "determiners", "prepositions", "genitives", "fillers", "stop_words")
+_LISTS = (*_FUNCTION_LISTS, "singular_verbs", "plural_verbs", "not_plurals", "vague", "commonest")
+_GRAMMAR = {one.name: one for one in fields(Grammar) if one.name not in ("code", "function_words", "links")}
+_KEYS = {"language", "name", "patterns", "connectors", "articles", "strict", *_LISTS, *_GRAMMAR}
 
 
 @dataclass(frozen=True)
@@ -30,10 +36,14 @@ class Pattern:
     left: str
     between: list[tuple[str, ...]]
     right: str
+    plural: bool  # its hypernym must be
 
 
 def _wordings(literal: str) -> list[tuple[str, ...]]:
     options = [re.sub(r"\?$", "|", part).split("|") for part in literal.lower().split()]
+    options = [
+        [word for option in some for word in (_STARTS if option == "^" else [option])] for some in options
+    ]
     if prod(map(len, options)) > MAX_WORDINGS:
         raise ValueError(f"{literal!r} has over {MAX_WORDINGS:,} wordings")
     return [tuple(filter(None, wording)) for wording in product(*options)]
@@ -41,127 +51,112 @@ def _wordings(literal: str) -> list[tuple[str, ...]]:
 
 def _pattern(source: str) -> Pattern:
     parts = _SLOT.split(source)
+    plural, parts[1::2] = "plural hypernym" in parts[1::2], [slot.split()[-1] for slot in parts[1::2]]
     roles = sorted(slot.removesuffix("s") for slot in parts[1::2])
     if roles not in (["hypernym", "hyponym"], ["sibling", "sibling"]) or parts[4].strip():
         raise ValueError(
             f"{source!r} needs a hyponym and a hypernym slot, or two sibling slots, one at its end"
         )
-    pattern = Pattern(_wordings(parts[0]), parts[1], _wordings(parts[2]), parts[3])
+    pattern = Pattern(_wordings(parts[0]), parts[1], _wordings(parts[2]), parts[3], plural)
     if not all(pattern.between):
         raise ValueError(f"{source!r} needs a word between its slots")
     return pattern
 
 
-@cache
-def _dictionary() -> Any:
-    from simplemma.strategies import DictionaryLookupStrategy
-
-    return DictionaryLookupStrategy()
-
-
-def dictionary_form(word: str, code: str | None) -> str | None:
-    """A word's lemma, in the case that it came in; None if the dictionary lacks it."""
-    found = _dictionary().get_lemma(word, code) if code and word[:1].isalpha() else None
-    return found and (found.lower() if word.islower() else found)
-
-
-def stems(word: str, endings: dict[str, str]) -> list[str]:
-    """What a word that the dictionary lacks would be in the singular, by each plural ending that it has."""
-    fitting = (
-        ending for ending in endings if word.endswith(ending) and len(word) - len(ending) >= _LEAST_STEM
-    )
-    return [word.removesuffix(ending) + endings[ending] for ending in fitting]
-
-
-def head_phrase(words: list[str], barred: frozenset[str]) -> list[str]:
-    """The words up to a phrase's head, which comes before the first function word that follows another word.
-
-    "House of cards" is a house.
-    """
-    ends = (k for k in range(1, len(words)) if words[k] in barred and words[k - 1] not in barred)
-    return words[: next(ends, None)]
-
-
 @dataclass(frozen=True)
 class Language:
-    code: str | None
-    plural: str
-    singulars: dict[str, str]
-    endings: dict[str, str]
-    sources: list[str]
-    patterns: list[Pattern]
-    conjunctions: frozenset[str]
-    determiners: frozenset[str]
-    prepositions: frozenset[str]
-    genitives: frozenset[str]
-    fillers: frozenset[str]
-    stop_words: frozenset[str]
-    singular_verbs: frozenset[str]
-    plural_verbs: frozenset[str]
-    not_plurals: frozenset[str]
-    vague: frozenset[str]
+    """What reading and mining a corpus need."""
 
-    @property
-    def function_words(self) -> frozenset[str]:
-        return frozenset().union(*(getattr(self, name) for name in _LISTS))
-
-    def may_be_plural(self, word: str) -> bool:
-        return word in self.singulars or re.search(self.plural, word) is not None
+    grammar: Grammar = Grammar()
+    name: str = ""
+    sources: list[str] = field(default_factory=list)
+    patterns: list[Pattern] = field(default_factory=list)
+    connectors: list[list[str]] = field(default_factory=list)
+    strict: bool = False
+    conjunctions: frozenset[str] = frozenset()
+    determiners: frozenset[str] = frozenset()
+    prepositions: frozenset[str] = frozenset()
+    genitives: frozenset[str] = frozenset()
+    fillers: frozenset[str] = frozenset()
+    stop_words: frozenset[str] = frozenset()
+    singular_verbs: frozenset[str] = frozenset()
+    plural_verbs: frozenset[str] = frozenset()
+    not_plurals: frozenset[str] = frozenset()
+    vague: frozenset[str] = frozenset()
+    commonest: frozenset[str] = frozenset()
 
     def describe(self, nouns: Iterable[str] = ()) -> dict[str, Any]:
         """What later stages need, to be stored with a corpus and its models, in which `nouns` are nouns."""
-        words = sorted(self.function_words.difference(nouns))
-        inflection = {"plural": self.plural, "endings": self.endings}
-        return {"code": self.code, **inflection, "patterns": self.sources, "function_words": words}
+        grammar = replace(self.grammar, function_words=self.grammar.function_words.difference(nouns))
+        return grammar.described() | {"patterns": self.sources}
 
 
-NO_LANGUAGE = Language(None, "", {}, {}, [], [], *[frozenset[str]()] * len(_LISTS + _OTHER_LISTS))
+def _words(listed: Any) -> frozenset[str]:
+    return frozenset(map(str.lower, listed.split() if isinstance(listed, str) else listed))
 
 
-def load_language(path: StrPath, check: bool = True) -> Language:
-    """`en` names the built-in file. `check` loads the lemmatiser, to see that it has the language."""
-    file = DATA / "english.toml" if path == "en" else Path(path)
+def _grammar(table: dict[str, Any], lists: dict[str, frozenset[str]]) -> Grammar:
+    given: dict[str, Any] = {}
+    for name in _GRAMMAR.keys() & table.keys():
+        default, value = getattr(Grammar(), name), table[name]
+        given[name] = _words(value) if isinstance(default, frozenset) else value
+        if not isinstance(given[name], list if default == () else type(default)):
+            raise ValueError(f"{name} cannot be {value!r:.40}")
+    barred = frozenset().union(given.get("elisions", ()), *(lists[name] for name in _FUNCTION_LISTS))
+    links = lists["genitives"] | _words(table.get("articles", []))
+    grammar = Grammar(code=table.get("language"), function_words=barred, links=links, **given)
+    if grammar.head not in ("first", "last"):
+        raise ValueError(f"head is 'first' or 'last', not {grammar.head!r}")
+    for rule in (
+        grammar.may_be_plural,
+        grammar.stems,
+        grammar.bare,
+        grammar.folded,
+        grammar.respelt,
+        grammar.guessed_singular,
+    ):
+        rule("a")  # a faulty expression shows now, and not after the reading
+    return grammar
+
+
+def _language(table: dict[str, Any], name: str) -> Language:
+    if strange := set(table) - _KEYS:
+        raise ValueError(f"unknown key {min(strange)!r}")
+    if not 0 < len(sources := table.get("patterns", [])) <= MAX_PATTERNS:
+        raise ValueError(f"it needs 1 to {MAX_PATTERNS} patterns")
+    lists = {key: _words(table.get(key, [])) for key in _LISTS}
+    connectors = [text.split() for text in table.get("connectors", sorted(lists["genitives"]))]
+    patterns, strict = list(map(_pattern, sources)), bool(table.get("strict"))
+    return Language(
+        _grammar(table, lists), table.get("name", name), sources, patterns, connectors, strict, **lists
+    )
+
+
+@cache
+def shipped_language(code: str) -> Language:
+    return _language(tomllib.loads((FOLDER / f"{code}.toml").read_text("utf-8")), code)
+
+
+def load_language(path: StrPath) -> Language:
+    """By the code of one that w2h has, or from a file."""
+    if path in SHIPPED:
+        return shipped_language(str(path))
+    if re.fullmatch(r"\w+", str(path)) and not Path(path).exists():
+        raise InputError(f"{path}: no such language or file; w2h has {', '.join(SHIPPED)}, and {GUIDE}")
     try:
-        table = tomllib.loads("".join(read_text(file)))
-        if strange := set(table) - {
-            "language",
-            "plural",
-            "singulars",
-            "endings",
-            "patterns",
-            *_LISTS,
-            *_OTHER_LISTS,
-        }:
-            raise ValueError(f"unknown key {min(strange)!r}")
-        sources = table.get("patterns", [])
-        if not 0 < len(sources) <= MAX_PATTERNS:
-            raise ValueError(f"it needs 1 to {MAX_PATTERNS} patterns")
-        code, plural = table.get("language"), re.compile(table.get("plural", "")).pattern
-        if check and code is not None:
-            dictionary_form("a", code)
-        lists = [table.get(name, []) for name in (*_LISTS, *_OTHER_LISTS)]
-        words = [frozenset(map(str.lower, item.split() if isinstance(item, str) else item)) for item in lists]
-        singulars, patterns = dict(table.get("singulars", {})), list(map(_pattern, sources))
-        return Language(code, plural, singulars, dict(table.get("endings", {})), sources, patterns, *words)
-    except (ValueError, TypeError, re.error) as error:
-        raise InputError(
-            f"{file}: {error}; see docs/hypernyms.md for the format of a pattern file"
-        ) from error
+        language = _language(tomllib.loads("".join(read_text(path))), str(path))
+        dictionary_form("a", language.grammar.code)  # which fails if the lemmatiser lacks the language
+    except (ValueError, TypeError, AttributeError, re.error) as error:
+        raise InputError(f"{path}: {error}; see docs/languages.md for the format") from error
+    return language
 
 
-def function_words(description: dict[str, Any] | None) -> frozenset[str]:
-    """Those in a stored description of a language, or else English ones."""
-    stored = (description or {}).get("function_words")
-    return frozenset(stored or load_language("en", check=False).function_words)
-
-
-def spelling_variants(code: str | None) -> list[tuple[re.Pattern[str], str]]:
-    table = {
-        "(?<=.)[ao]e(?=..)|^oe": "e",
-        "(?<=..)our(?=$|s$|[a-z]{2})": "or",
-        "(?<=..[iy])s(?=e$|ed$|er$|ing$|ation)": "z",
-        "(?<=..[tb])re$": "er",
-        "sulph": "sulf",
-        "(?<=..)ogue$": "og",
-    }
-    return [(re.compile(form), other) for form, other in table.items()]
+def stored_grammar(description: dict[str, Any] | None) -> Grammar:
+    """Where a folder names no language, it is English. Format 1 left all but a few fields to English too."""
+    english = shipped_language("en").grammar
+    if not description:
+        return replace(english, code=None, endings={}, singulars={})
+    barred = description["function_words"] or english.function_words
+    return Grammar.of(
+        english.described() | {"endings": {}, "singulars": {}} | description | {"function_words": barred}
+    )

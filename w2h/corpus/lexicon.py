@@ -12,7 +12,8 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from w2h.corpus.language import dictionary_form, function_words, head_phrase, stems
+from w2h.corpus.grammar import Grammar, dictionary_form
+from w2h.corpus.language import stored_grammar
 from w2h.corpus.mentions import Capitals, Mined, Quotes, pack_pairs
 from w2h.corpus.tokenizer import TOKENIZERS, is_number, normalise
 from w2h.errors import InputError, UnknownWordError, check_choice
@@ -144,8 +145,17 @@ class Lexicon:
         return (self.language or {}).get("code")
 
     @cached_property
+    def grammar(self) -> Grammar:
+        return stored_grammar(self.language)
+
+    @property
+    def label_language(self) -> str:
+        """Of the labels that terms are matched with."""
+        return self.language_code or "en"
+
+    @property
     def function_words(self) -> frozenset[str]:
-        return function_words(self.language)
+        return self.grammar.function_words
 
     def offers(self, rows: np.ndarray) -> np.ndarray:
         """Which of these rows a search may return: lemmas that are neither numbers nor function words."""
@@ -168,30 +178,38 @@ class Lexicon:
             word.lower(): row for row, word in zip(rows, self.words, strict=False) if word != word.lower()
         }
 
+    @cached_property
+    def _by_bare_words(self) -> dict[str, int]:
+        """The phrases, whatever the endings by which their words agree. The commonest wins."""
+        phrases = ((word, row) for row, word in enumerate(self.words) if " " in word)
+        return {" ".join(map(self.grammar.bare, word.split())): row for word, row in reversed(list(phrases))}
+
     def _other_forms(self, name: str) -> Iterator[str]:
         """The name in the singular; a phrase also in the plural, and with or without a possessive."""
-        assert self.language
-        words, endings = name.split(), self.language.get("endings", {})
-        at = len(head_phrase(words, self.function_words)) - 1
-        head, heads = words[at], []
-        if re.search(self.language["plural"], head):
-            base = dictionary_form(head, self.language_code)
-            heads = [base] if base else stems(head, endings)
+        grammar = self.grammar
+        at = grammar.head_at(words := grammar.split(name))
+        head, heads, mark = words[at], [], grammar.possessive
+        if re.search(grammar.plural, head):
+            heads = grammar.singulars_of(head, dictionary_form(head, grammar.code, grammar.capital_nouns))
         if len(words) > 1:
             heads += [
-                head.removesuffix(end) + plural for plural, end in endings.items() if head.endswith(end)
+                head.removesuffix(end) + plural for plural, end in grammar.ending_pairs if head.endswith(end)
             ]
-        firsts = [words[0], words[0].removesuffix("'s") if words[0].endswith("'s") else words[0] + "'s"]
+        firsts = [words[0], words[0].removesuffix(mark) if words[0].endswith(mark) else words[0] + mark]
         for first, other in product(firsts if at else firsts[:1], [head, *heads]):
-            yield " ".join([first, *words[1:at], other, *words[at + 1 :]][at == 0 :])
+            yield grammar.joined([first, *words[1:at], other, *words[at + 1 :]][at == 0 :])
+
+    def _plain_words(self, term: str) -> list[str]:
+        """As the vocabulary would spell them, less an elided word at the start: *l'érable* is *érable*."""
+        words = self.grammar.split(normalise(self.grammar.folded(term), self.tokenizer))
+        return words[len(words) > 1 and words[0] in self.grammar.elisions :]
 
     def singular_form(self, term: str) -> str:
         """An unknown term as the vocabulary would spell it, with a plural head in the singular."""
-        words = normalise(term, self.tokenizer).split()[:_MAX_QUERY]
-        at = len(head_phrase(words, self.function_words)) - 1
-        if len(words) > 1 and (row := self._row(words[at])) != UNKNOWN:
+        words = self._plain_words(term)[:_MAX_QUERY]
+        if len(words) > 1 and (row := self._row(words[at := self.grammar.head_at(words)])) != UNKNOWN:
             words[at] = self.words[self.lemmas[row]]
-        return " ".join(words)
+        return self.grammar.joined(words)
 
     def _row(self, name: str) -> int:
         for spelling in (name, name.replace(" ", "_"), name.replace("_", " ")):
@@ -205,6 +223,11 @@ class Lexicon:
             for form in self._other_forms(name):
                 if (row := self.index.get(form, self._with_acronyms.get(form))) is not None:
                     return row
+            for form in self._other_forms(name) if self.grammar.agreement and " " in name else ():
+                if (
+                    row := self._by_bare_words.get(" ".join(map(self.grammar.bare, form.split())))
+                ) is not None:
+                    return row
         return UNKNOWN
 
     def find(self, term: str) -> tuple[int, bool]:
@@ -217,13 +240,10 @@ class Lexicon:
             term = re.sub(r"\.|[+#](?![+#]*\s*$)", " ", term)
         if term.strip() in self.index:
             return self.index[term.strip()], False
-        name = normalise(term, self.tokenizer)
-        row, words = self._row(name), name.split()
+        row = self._row(self.grammar.joined(words := self._plain_words(term)))
         if row != UNKNOWN or not 1 < len(words) <= _MAX_QUERY:
             return row, False
-        words = head_phrase(words, self.function_words)
-        endings = (self._row(" ".join(words[start:])) for start in range(len(words)))
-        row = next((row for row in endings if row != UNKNOWN), UNKNOWN)
+        row = next((row for row in map(self._row, self.grammar.core_names(words)) if row != UNKNOWN), UNKNOWN)
         return row, row != UNKNOWN
 
     def find_all(self, terms: Iterable[str]) -> Found:

@@ -4,10 +4,10 @@ import numpy as np
 
 from w2h.corpus.hearst import Matcher, Matches
 from w2h.corpus.language import Language
-from w2h.corpus.mentions import MODIFIED, PROPER, SHARDS, Mined, Quotes, pack_mentions, pack_pairs
+from w2h.corpus.mentions import ATTACHED, MODIFIED, PROPER, SHARDS, Mined, Quotes, pack_mentions, pack_pairs
 from w2h.corpus.scanner import LINE_END, TOO_LONG
 from w2h.corpus.seen import MIX, Seen
-from w2h.corpus.tags import STOP, Tagging
+from w2h.corpus.tags import STOP, VAGUE, Tagging
 from w2h.corpus.tally import Tally
 from w2h.corpus.units import Passage, Units
 from w2h.native.jit import jit
@@ -88,15 +88,19 @@ class Miner:
         """By unit: `rows` is the row of its lemma, `broader` the next unit with its head, and `heads` that
         head, if it is a phrase that was found. Each is negative where there is none.
         """
-        self.matcher, self._tagging = Matcher(language, units.index, tagging.tags), tagging
+        self.matcher, self._tagging = Matcher(language, units.index, tagging), tagging
         self._rows, self._broader, self._heads = rows, broader, heads
         self._quoter = _Quoter(units.spellings.written, examples)
         self._mentions, self._siblings, self._documents = Tally(), Tally(), 0
-        self._paragraphs = Seen()
+        self._paragraphs, self._strict = Seen(), language.strict
+        self._names = (
+            tagging.name_shares > 0.5 if language.grammar.capital_nouns else np.ones(len(units), bool)
+        )
 
     def _fresh(self, units: np.ndarray, found: Matches) -> np.ndarray:
-        """Which matches are not in a repeat of an earlier paragraph, such as a footer."""
-        ends = np.concatenate([[-1], np.flatnonzero(units == LINE_END), [len(units)]])
+        """Which matches are not in a repeat of a paragraph, such as a footer; if strict, of a sentence."""
+        stops = self._tagging.tags.take(units) & STOP if self._strict else units == LINE_END
+        ends = np.concatenate([[-1], np.flatnonzero(stops), [len(units)]])
         lines, line = np.unique(np.searchsorted(ends, found.hyponym) - 1, return_inverse=True)
         return (self._paragraphs.before(_hashes(units, ends, lines).view(np.int64)) == 0)[line]
 
@@ -106,13 +110,18 @@ class Miner:
         A musical instrument is an instrument. What is said of a guide dog may be true of a dog, or may not.
         """
         found = [np.stack([np.arange(len(lower)), lower, upper])]
-        headed = np.flatnonzero(is_a & (self._heads[lower] >= 0))
+        headed = np.flatnonzero(is_a & (self._heads[lower] >= 0) & (not self._strict))
         found.append(np.stack([headed, self._heads[lower[headed]], upper[headed]]))
         last = np.hstack([found[0][:, is_a], found[1]])
         while (last := last[:, self._broader[last[2]] >= 0]).size:
             last[2] = self._broader[last[2]]
             found.append(last.copy())
         return np.hstack(found)
+
+    def _plain(self, hyponyms: np.ndarray, hypernyms: np.ndarray, flags: np.ndarray) -> np.ndarray:
+        """Which pairs have the whole of their hyponym, and no word that says nothing."""
+        tags = self._tagging.tags
+        return (flags & (MODIFIED | ATTACHED) == 0) & ((tags[hyponyms] | tags[hypernyms]) & VAGUE == 0)
 
     def _shards(self, units: np.ndarray, places: np.ndarray) -> np.ndarray:
         breaks = np.append(False, (units[1:] == LINE_END) & (units[:-1] == LINE_END))
@@ -136,12 +145,14 @@ class Miner:
             np.minimum(stops[np.searchsorted(stops, high)] + 1, high + _MAX_SENTENCE),
         ]
         inside = starts[at + 1] - 1 > starts[begins]  # a capital means nothing on a sentence's first word
-        flags = flags | PROPER * (self._tagging.capitals(passage)[at] & inside)
+        flags = flags | PROPER * (self._tagging.capitals(passage)[at] & inside & self._names[units[at]])
 
         match, hyponyms, hypernyms = self._with_heads(units[at], units[other], ~siblings)
         flags = flags[match] | MODIFIED * (hyponyms != units[at][match])
         lower, upper = self._rows[hyponyms], self._rows[hypernyms]
         usable = (lower >= 0) & (upper >= 0) & (lower != upper)
+        if self._strict:
+            usable &= siblings[match] | self._plain(hyponyms, hypernyms, flags)
         pairs, is_a = pack_pairs(lower, upper), usable & ~siblings[match]
         self._mentions.add(
             pack_mentions(lower, upper, pattern[match], flags, self._shards(units, at)[match])[is_a]

@@ -1,16 +1,17 @@
 """Which sequences of words become units: the user's terms, long forms, and the phrases that are found."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from itertools import chain, product
 
 import numpy as np
 
+from w2h.corpus.grammar import dictionary_form
 from w2h.corpus.hearst import Matcher
-from w2h.corpus.language import Language, dictionary_form, head_phrase, stems
+from w2h.corpus.language import Language
 from w2h.corpus.tags import CONTENT, DETERMINER, NOUN, PREPOSITION, STOP, VAGUE, VERB, Tagging
 from w2h.corpus.tally import Tally, summed
-from w2h.corpus.tokenizer import normalise, spellings_in
+from w2h.corpus.tokenizer import normalise
 from w2h.corpus.units import MAX_TERM, Passage, Units
 from w2h.matrices import blocks
 from w2h.native.jit import jit
@@ -23,72 +24,86 @@ _OPENED = 0.12  # of a phrase's uses, at least, are where a noun phrase may star
 _MAX_PHRASE = 4  # words, and a connector
 _ROOM, _LEAST_ROOM = 0.3, 5000  # phrases in a round, for each word of the vocabulary; and in any corpus
 _SINGULAR = 40  # a phrase is named in the plural only if that is so many times as common: united states
+_UNINFLECTED = 4.0  # the same, for each letter of an ending by which its words agree
+_AGREEING = 2  # words on either side of a term's head that may change with it
+_COMMONER = 3  # times as common as a compound, for its head to count with it
 _SHIFT = 30  # bits of a unit
-_NO_CONNECTOR = -1
+Connector = tuple[int, ...]  # the units between two nouns; none between a head and its modifier
 
 
-def _plurals(units: Units, language: Language | None, singulars: set[str]) -> dict[str, list[str]]:
-    found, starts = defaultdict(list), {word[:1] for word in singulars}
-    if language and language.code:
-        for name in (name for name in units.names if name[:1] in starts and language.may_be_plural(name)):
-            base = language.singulars.get(name) or dictionary_form(name, language.code)
-            for singular in singulars.intersection([base] if base else stems(name, language.endings)) - {
-                name
-            }:
+def _plurals(units: Units, singulars: set[str]) -> dict[str, list[str]]:
+    found, starts, grammar = defaultdict(list), {word[:1] for word in singulars}, units.spellings.grammar
+    for name in units.names if grammar.code else ():
+        if name[:1] in starts and grammar.may_be_plural(name):
+            base = grammar.singulars.get(name) or dictionary_form(name, grammar.code, grammar.capital_nouns)
+            for singular in singulars.intersection(grammar.singulars_of(name, base)) - {name}:
                 found[singular].append(name)
     return found
 
 
-def add_terms(units: Units, language: Language | None, terms: Iterable[str]) -> dict[str, str]:
+def _agreeing(units: Units, words: set[str]) -> dict[str, list[str]]:
+    """The forms of these words that differ only in how they agree."""
+    grammar, forms = units.spellings.grammar, defaultdict(list)
+    starts = {word[:2] for word in words} if grammar.agreement else ()
+    for name in units.names if starts else ():
+        if name[:2] in starts:
+            forms[grammar.bare(name)].append(name)
+    return {
+        word: forms[grammar.bare(word)] for word in words if starts and word not in grammar.function_words
+    }
+
+
+def add_terms(units: Units, terms: Iterable[str]) -> dict[str, str]:
     """Keep each term as a unit, also with its head in the plural. Returns their names, unless too long."""
-    spellings, names, written = units.spellings, {}, []
-    barred = language.function_words if language else frozenset()
+    spellings, grammar, names, written = units.spellings, units.spellings.grammar, {}, []
     for term in terms:
-        words, tokens = (
-            [*map(spellings.name_of, spellings_in(term, spellings.tokenizer, symbols))]
-            for symbols in (False, True)
-        )
+        words, tokens = (spellings.names_in(term, symbols) for symbols in (False, True))
         if len(tokens) <= MAX_TERM:
-            plain = normalise(term, spellings.tokenizer)
-            names[term] = " ".join(words) if " ".join(words).lower() == plain.lower() else plain
+            plain, name = normalise(grammar.folded(term), spellings.tokenizer), grammar.joined(words)
+            names[term] = name if name.lower() == plain.lower() else plain
             written += [(names[term], form) for form in (tokens, words) if len(form) > 1]
-    heads = [len(head_phrase(form, barred)) - 1 for _, form in written]
-    plurals = _plurals(units, language, {form[head] for (_, form), head in zip(written, heads, strict=True)})
+    heads = [grammar.head_at(form) for _, form in written]
+    plurals = _plurals(units, {form[head] for (_, form), head in zip(written, heads, strict=True)})
+    agreeing = _agreeing(units, {word for _, form in written for word in form})
     for exact in (True, False):  # a term that is listed in both numbers is two terms
         for (name, form), head in zip(written, heads, strict=True):
             choices = [[word] + [word.upper()] * (word.upper() in spellings.acronyms) for word in form]
-            choices[head] = choices[head] if exact else plurals.get(form[head], [])
+            if not exact:
+                for near in range(max(0, head - _AGREEING), min(len(form), head + 1 + _AGREEING)):
+                    choices[near] = agreeing.get(form[near]) or choices[near]
+                choices[head] = plurals.get(form[head], []) + [form[head]] * bool(agreeing)
             known = [[units.index[word] for word in choice if word in units.index] for choice in choices]
             units.add(name, product(*known))
     units.listed = {units.index[name] for name in names.values() if name in units.index}
     return names
 
 
-def add_long_forms(units: Units, language: Language) -> None:
+def add_long_forms(units: Units) -> None:
     """Each is one unit, whatever the number of its last word."""
     phrases = sorted(words for words in units.spellings.abbreviations.values() if len(words) > 1)
-    plurals = _plurals(units, language, {words[-1] for words in phrases})
+    plurals, grammar = _plurals(units, {words[-1] for words in phrases}), units.spellings.grammar
     for *first, last in phrases:
-        base = dictionary_form(last, language.code) if language.may_be_plural(last) else None
+        base = dictionary_form(last, grammar.code) if grammar.may_be_plural(last) else None
         endings = [word for word in (last, base, *plurals.get(last, [])) if word in units.index]
         start = tuple(map(units.index.__getitem__, first))
-        units.add(" ".join([*first, last]), [(*start, units.index[word]) for word in endings if word])
+        units.add(grammar.joined([*first, last]), [(*start, units.index[word]) for word in endings if word])
 
 
 @jit
-def _neighbours(units: np.ndarray, tags: np.ndarray, connector: int) -> np.ndarray:
-    """The keys of content words before a noun, or of nouns with a connector between them.
+def _neighbours(units: np.ndarray, tags: np.ndarray, connector: np.ndarray, head_first: bool) -> np.ndarray:
+    """The keys of a noun with a content word beside it, or of nouns with a connector between them.
 
     A key's last two bits say what came before: a determiner, another start of a noun phrase, or neither.
     """
-    keys, size, step = np.empty(len(units), np.int64), 0, 1 if connector == _NO_CONNECTOR else 2
+    keys, size, step = np.empty(len(units), np.int64), 0, 1 + len(connector)
+    of_first, of_second = (NOUN, NOUN) if step > 1 else (NOUN, CONTENT) if head_first else (CONTENT, NOUN)
     for at in range(len(units) - step - 1):
+        if step > 1 and (units[at + 1] != connector[0] or units[at + step - 1] != connector[-1]):
+            continue
         first, second = units[at], units[at + step]
-        fits = (tags[first] & CONTENT != 0) & (tags[second] & NOUN != 0) & (first != second)
-        if step == 2:
-            fits &= (
-                (units[at + 1] == connector) & (tags[first] & NOUN != 0) & (tags[units[at + 3]] & NOUN == 0)
-            )
+        fits = (tags[first] & of_first != 0) & (tags[second] & of_second != 0) & (first != second)
+        if step > 1:
+            fits &= tags[units[at + step + 1]] & NOUN == 0
         before = tags[units[at - 1]] if at else STOP
         opener = 2 if before & DETERMINER else 1 if before & (PREPOSITION | STOP) else 0
         keys[size] = (np.int64(first) << _SHIFT | second) << 2 | opener
@@ -106,16 +121,18 @@ class PhraseFinder:
     def __init__(self, units: Units, language: Language, tagging: Tagging, min_count: int) -> None:
         self._units, self._language, self._tagging, self._least = units, language, tagging, min_count
         self._room = max(_LEAST_ROOM, int(_ROOM * (units.counts >= min_count).sum()))
-        self._connectors = [
-            _NO_CONNECTOR,
-            *(units.index[w] for w in sorted(language.genitives) if w in units.index),
+        self._grammar, self._head_first = language.grammar, language.grammar.head == "first"
+        present = (words for words in language.connectors if units.index.keys() >= set(words))
+        self._connectors: list[Connector] = [
+            (),
+            *(tuple(map(units.index.__getitem__, one)) for one in present),
         ]
         self._before, self._counts = units.counts, units.counts.astype(float)
         self.found: set[int] = set()
 
     def find(self) -> None:
         patterns = self._language.patterns
-        self._round(Matcher(self._language, self._units.index, self._tagging.tags) if patterns else None)
+        self._round(Matcher(self._language, self._units.index, self._tagging) if patterns else None)
         self._round(None)
         self._tagging.recount()
         self.drop(unit for unit in self.found if self._units.counts[unit] < self._least)
@@ -138,10 +155,10 @@ class PhraseFinder:
 
     def heads(self) -> np.ndarray:
         """By unit: the head word of a phrase that was found, or -1."""
-        units, barred = self._units, self._language.function_words
-        found = np.full(len(units), -1, np.int32)
+        units, found = self._units, np.full(len(self._units), -1, np.int32)
         for unit in self.found:
-            found[unit] = units.index.get(head_phrase(units.names[unit].split(), barred)[-1], -1)
+            words = self._grammar.split(units.names[unit])
+            found[unit] = units.index.get(words[self._grammar.head_at(words)], -1)
         return found
 
     def _survey(self, matcher: Matcher | None) -> tuple[list[Tally], Tally]:
@@ -153,10 +170,12 @@ class PhraseFinder:
         def keys(passage: Passage) -> list[np.ndarray]:
             units, heads = passage.units, np.zeros(0, int)
             if matcher:
-                found = matcher.match(units)
+                found = matcher.match(passage)
                 heads = np.unique(found.hypernym[~found.siblings])
-            categories = units[heads - 1].astype(np.int64) << _SHIFT | units[heads]
-            return [*(_neighbours(units, tags, connector) for connector in self._connectors), categories]
+            firsts = np.minimum(heads, len(units) - 2) if self._head_first else heads - 1
+            categories = units[firsts].astype(np.int64) << _SHIFT | units[firsts + 1]
+            connectors = (np.array(connector, np.int32) for connector in self._connectors)
+            return [*(_neighbours(units, tags, one, self._head_first) for one in connectors), categories]
 
         tallies = [Tally() for _ in range(len(self._connectors) + 1)]
         for found in self._units.map(keys):
@@ -164,14 +183,19 @@ class PhraseFinder:
                 tally.add(some)
         return tallies[:-1], tallies[-1]
 
-    def _merged(self, pairs: np.ndarray, connector: int) -> np.ndarray:
-        """The same key for phrases that differ in the number of the head, or in a possessive before it."""
-        first, second = _unpacked(pairs)
-        if connector != _NO_CONNECTOR:
-            return self._tagging.lemmas[first].astype(np.int64) << _SHIFT | second
-        return self._owners[first] << _SHIFT | self._tagging.lemmas[second]
+    def _classes(self, connector: Connector) -> tuple[np.ndarray, np.ndarray]:
+        """For a phrase's first and second part: by unit, the one that stands for all its forms there."""
+        lemmas, modifiers = self._tagging.lemmas, self._modifiers
+        if connector:
+            return lemmas, self._themselves
+        return (lemmas, modifiers) if self._head_first else (modifiers, lemmas)
 
-    def _strong(self, tally: Tally, categories: Tally, connector: int) -> tuple[np.ndarray, ...]:
+    def _merged(self, pairs: np.ndarray, connector: Connector) -> np.ndarray:
+        """The same key for phrases that differ in the number of the head, or in its modifier's ending."""
+        (first, second), (firsts, seconds) = _unpacked(pairs), self._classes(connector)
+        return firsts[first].astype(np.int64) << _SHIFT | seconds[second]
+
+    def _strong(self, tally: Tally, categories: Tally, connector: Connector) -> tuple[np.ndarray, ...]:
         """The pairs that are forms of a phrase, with their phrase's key, their count and its merit."""
         keys, times = tally.totals()
         # Nearly all pairs are rare, and sums over buckets show that without sorting them.
@@ -184,17 +208,14 @@ class PhraseFinder:
             np.bincount(group, times * (keys & 3 >= least), len(merged)) for least in (0, 2, 1)
         )
         first, second = _unpacked(merged)
-        pooled, tags = np.bincount(self._tagging.lemmas, self._counts), self._tagging.tags[first]
-        owned = np.bincount(self._owners, self._counts, len(pooled))
-        margins = (
-            owned[first] * pooled[second]
-            if connector == _NO_CONNECTOR
-            else pooled[first] * self._counts[second]
-        )
+        of_first, of_second = (np.bincount(classes, self._counts) for classes in self._classes(connector))
+        margins, tags = of_first[first] * of_second[second], self._tagging.tags[first]
+        if self._head_first and not connector:  # it is the modifier that may be vague, or a verb
+            tags = self._tagging.tags[second] | tags & VAGUE
         share = np.minimum(0.5, counts / self._units.words)
         npmi = np.log(counts * self._units.words / margins) / -np.log(share)
         uses = np.zeros(len(merged))
-        if connector == _NO_CONNECTOR:
+        if not connector:
             used, often = categories.totals()
             used, often = summed(
                 np.append(self._merged(used, connector), merged), np.append(often, 0 * merged)
@@ -207,6 +228,8 @@ class PhraseFinder:
             | (not self._language.determiners)
             | (np.where(tags & VERB, determined / 2, opened) >= _OPENED * counts)
         )
+        if self._head_first:
+            nominal &= tags & VERB == 0
         merit = np.where(nominal & (npmi >= least) & (counts >= self._least), counts + 10 * uses, 0)
         kept = merit[group] > 0
         pairs, times = summed(keys[kept] >> 2, times[kept])
@@ -219,10 +242,15 @@ class PhraseFinder:
 
     def _round(self, matcher: Matcher | None) -> None:
         units, (tallies, categories) = self._units, self._survey(matcher)
-        self._owners = np.arange(len(units))
+        self._themselves, self._modifiers = np.arange(len(units)), np.arange(len(units))
+        firsts: dict[str, int] = {}
         for unit in np.flatnonzero(self._counts >= self._least).tolist():
-            if units.names[unit].endswith("'s"):
-                self._owners[unit] = units.index.get(units.names[unit][:-2], unit)
+            name = units.names[unit]
+            if self._grammar.agreement or name.endswith(self._grammar.possessive or " "):
+                bare = self._grammar.bare(name)
+                self._modifiers[unit] = (
+                    firsts.setdefault(bare, unit) if self._grammar.agreement else units.index.get(bare, unit)
+                )
         candidates = [
             self._strong(tally, categories, c) for c, tally in zip(self._connectors, tallies, strict=True)
         ]
@@ -237,9 +265,7 @@ class PhraseFinder:
             for first, second, key, count in zip(
                 *(column[merit > floor].tolist() for column in columns), strict=True
             ):
-                variants[key].append(
-                    (count, (first, second) if connector == _NO_CONNECTOR else (first, connector, second))
-                )
+                variants[key].append((count, (first, *connector, second)))
             for forms in variants.values():
                 counts |= self._add(forms)
         self._tagging.extend()
@@ -250,14 +276,18 @@ class PhraseFinder:
         """Add a phrase under its commonest form, with a singular counting many times over."""
         units, lemmas = self._units, self._tagging.lemmas
 
-        def merit(count: int, parts: tuple[int, ...]) -> tuple[int, str]:
-            head = parts[0 if len(parts) == 3 else 1]
-            return count * (_SINGULAR if lemmas[head] == head else 1), " ".join(
-                units.names[part] for part in parts
+        grammar, connected = self._grammar, len(variants[0][1]) - 2
+
+        def merit(count: int, parts: tuple[int, ...]) -> tuple[float, str]:
+            head, name = (
+                parts[0 if connected or self._head_first else 1],
+                grammar.joined([units.names[part] for part in parts]),
             )
+            plain = _UNINFLECTED ** -len(name) if grammar.agreement else 1
+            return count * plain * (_SINGULAR if lemmas[head] == head else 1), name
 
         name = max(merit(*variant) for variant in variants)[1]
-        if name.endswith("'s") or name.count(" ") >= _MAX_PHRASE + (len(variants[0][1]) == 3):
+        if name.endswith(grammar.possessive or " ") or name.count(" ") >= _MAX_PHRASE + connected:
             return {}
         written = (product(*(units.forms.get(part) or [(part,)] for part in parts)) for _, parts in variants)
         fresh = name not in units.index
@@ -266,18 +296,29 @@ class PhraseFinder:
         return {unit: sum(count for count, _ in variants)}
 
 
-def broader_units(units: Units, language: Language, known: np.ndarray) -> np.ndarray:
-    """For each phrase, the longest other known unit that has its head: *bird* for *bird of prey*. Else -1."""
-    found, barred = np.full(len(units), -1, np.int32), language.function_words
+def broader_units(units: Units, tagging: Tagging, known: np.ndarray) -> np.ndarray:
+    """For each phrase, the longest other known unit that has its head: *bird* for *bird of prey*. Else -1.
 
-    def endings(words: list[str]) -> Iterator[int]:
-        head = head_phrase(words, barred)
-        names = (" ".join(head[start:]) for start in range(len(head) == len(words), len(head)))
-        return (units.index[name] for name in names if name in units.index and known[units.index[name]])
-
+    A compound has one too, unless it is so common that it may have a meaning of its own.
+    """
+    found, grammar, index = np.full(len(units), -1, np.int32), units.spellings.grammar, units.index
     for unit in units.forms:
-        found[unit] = next(endings(units.names[unit].split()), -1)
-    for short, words in units.spellings.abbreviations.items():
-        if " ".join(words) in units.index and found[units.index[short]] < 0:
-            found[units.index[short]] = found[units.index[" ".join(words)]]
+        cores = (
+            index[name] for name in grammar.core_names(grammar.split(units.names[unit])) if name in index
+        )
+        found[unit] = next((core for core in cores if known[core]), -1)
+    if grammar.compounds:
+        words = {units.names[unit] for unit in np.flatnonzero(known).tolist()}
+        nouns = (tagging.tags & NOUN > 0) & (tagging.name_shares < 0.5)
+        heads = {units.names[unit] for unit in np.flatnonzero(known & nouns).tolist()}
+        for unit in np.flatnonzero(nouns & (found < 0)).tolist():
+            head = next(
+                grammar.compound_heads(units.names[unit], heads.__contains__, words.__contains__), None
+            )
+            found[unit] = (
+                index[head] if head and units.counts[index[head]] > _COMMONER * units.counts[unit] else -1
+            )
+    for short, spelt in units.spellings.abbreviations.items():
+        if grammar.joined(spelt) in index and found[index[short]] < 0:
+            found[index[short]] = found[index[grammar.joined(spelt)]]
     return found

@@ -6,8 +6,8 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from w2h.corpus.language import Language, stems
-from w2h.corpus.scanner import Spool
+from w2h.corpus.elision import Tokens
+from w2h.corpus.language import Language
 from w2h.corpus.tokenizer import plain_form, spellings_in
 from w2h.files.wrapping import BREAK
 from w2h.native.jit import jit
@@ -70,14 +70,22 @@ def _mended(spelling: str, counts: Counter[str]) -> str:
 class Spellings:
     """`names` are plain forms. But an acronym that is also an ordinary word keeps its capitals: *WHO*."""
 
-    def __init__(self, spool: Spool, tokenizer: str, language: Language | None, terms: Iterable[str]) -> None:
+    def __init__(
+        self, spool: Tokens, tokenizer: str, language: Language | None, terms: Iterable[str]
+    ) -> None:
         self.written, self.counts, self.is_word = spool.spellings()
         self.tokenizer, self.names = tokenizer, self.written.copy()
+        self.grammar = (language or Language()).grammar
         self.acronyms: set[str] = set()
         self.abbreviations: dict[str, list[str]] = {}  # by short form: the names of its long form's words
         self._apart: set[str] = set()
         if tokenizer == "words":
-            self.names = list(map(plain_form, self.written))
+            self.names = list(
+                map(
+                    plain_form,
+                    map(self.grammar.folded, self.written) if self.grammar.folding else self.written,
+                )
+            )
             self._mend()
             if language:
                 self._read_capitals(
@@ -112,7 +120,7 @@ class Spellings:
                 marks[at] = _SHORT_FORM | _CAPITALS * spelling.isupper()
         return marks
 
-    def _read_capitals(self, spool: Spool, language: Language, listed: set[str]) -> None:
+    def _read_capitals(self, spool: Tokens, language: Language, listed: set[str]) -> None:
         marks, as_noun = self._marks(language), np.zeros(len(self.written), np.int64)
         if self.counts[marks & _CAPITALS > 0].sum() > _SHOUTING * self.counts[self.is_word].sum():
             return
@@ -159,13 +167,17 @@ class Spellings:
             best = max(sorted(forms), key=lambda form: (same[_meaning(form)], forms[form]))
             least = max(_ONE_MEANING * forms.total(), _TWO_LETTERS * totals[name.lower()] * (len(name) < 3))
             if same[_meaning(best)] >= least:
-                singulars = ((*best[:-1], stem) for stem in stems(best[-1], language.endings))
+                singulars = ((*best[:-1], stem) for stem in language.grammar.stems(best[-1]))
                 self.abbreviations[name] = list(next((form for form in singulars if form in forms), best))
 
     def name_of(self, spelling: str) -> str:
         if self.tokenizer == "whitespace" or spelling.removesuffix("s") in self._apart:
             return spelling
-        return plain_form(spelling)
+        return plain_form(self.grammar.folded(spelling))
+
+    def names_in(self, term: str, symbols: bool) -> list[str]:
+        written = spellings_in(term, self.tokenizer, symbols)
+        return [self.name_of(part) for spelling in written for part in self.grammar.split(spelling)]
 
 
 def _meaning(words: tuple[str, ...]) -> str:

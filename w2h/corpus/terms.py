@@ -7,7 +7,7 @@ patterns call a kind of something, and that is no everyday word.
 import numpy as np
 import pandas as pd
 
-from w2h.corpus.language import dictionary_form
+from w2h.corpus.grammar import dictionary_form
 from w2h.corpus.lexicon import Lexicon
 from w2h.corpus.mentions import PROPER
 from w2h.corpus.stored import Corpus

@@ -15,7 +15,7 @@ MAX_INITIALS = 8
 
 _JOINERS = "'’ʼ-‐‑_"
 _INVISIBLE = "\u00ad\u2060\u200e\u200f"  # soft hyphen, word joiner and direction marks
-_PLAIN = str.maketrans("’ʼ‐‑", "''--", _INVISIBLE)
+_PLAIN = str.maketrans("’ʼ‐‑İ", "''--i", _INVISIBLE)
 _CLASSES = {"\n": NEWLINE, ".": DOT, "+": SIGN, "#": SIGN, "(": OPENER, "/": OPENER} | dict.fromkeys(
     _JOINERS, JOINER
 )

@@ -7,7 +7,8 @@ from typing import NamedTuple, TypeVar
 
 import numpy as np
 
-from w2h.corpus.scanner import LINE_END, TOO_LONG, Spool
+from w2h.corpus.elision import Tokens
+from w2h.corpus.scanner import LINE_END, TOO_LONG
 from w2h.corpus.seen import MIX
 from w2h.corpus.spellings import Spellings
 from w2h.corpus.trie import build_trie
@@ -88,7 +89,7 @@ def _join(words: np.ndarray, trie: _Trie) -> tuple[np.ndarray, np.ndarray]:
 class Units:
     """Numbers the units of a spool."""
 
-    def __init__(self, spool: Spool, spellings: Spellings, threads: int) -> None:
+    def __init__(self, spool: Tokens, spellings: Spellings, threads: int) -> None:
         self._spool, self.spellings, self._threads = spool, spellings, min(threads, _MAX_THREADS)
         self.names = list(dict.fromkeys(spellings.names))
         self.index = dict(zip(self.names, range(len(self.names)), strict=True))

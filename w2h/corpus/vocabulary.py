@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from w2h.corpus.language import NO_LANGUAGE, Language
+from w2h.corpus.language import Language
 from w2h.corpus.mentions import MAX_VOCABULARY
 from w2h.corpus.phrases import PhraseFinder
 from w2h.corpus.tags import Tagging
@@ -26,11 +26,11 @@ class Vocabulary:
         self.units, self.language, self._min_count, self._max_vocab = units, language, min_count, max_vocab
         self.heads = np.full(len(units), -1, np.int32)
         if language or phrases or units.forms:
-            self.tagging = Tagging(units, language or NO_LANGUAGE, min_count)
+            self.tagging = Tagging(units, language or Language(), min_count)
         if not phrases:
             self._choose()
             return
-        finder = PhraseFinder(units, language or NO_LANGUAGE, self.tagging, max(min_count, MIN_COUNT))
+        finder = PhraseFinder(units, language or Language(), self.tagging, max(min_count, MIN_COUNT))
         finder.find()
         while True:  # under a cap, a phrase that is left out must not take its words with it
             self.heads = finder.heads()
@@ -54,7 +54,7 @@ class Vocabulary:
         kept = {unit for unit in units.listed if usable[unit]}.union(self.chosen.tolist())
         self.synonyms = []
         for short, words in sorted(units.spellings.abbreviations.items()):
-            pair = units.index[short], units.index.get(" ".join(words), -1)
+            pair = units.index[short], units.index.get(units.spellings.grammar.joined(words), -1)
             if pair[1] >= 0 and usable[list(pair)].all() and not kept.isdisjoint(pair):
                 self.synonyms.append(pair)
         if not self._max_vocab:

@@ -82,7 +82,7 @@ def gather(
     _fill(own, pairs.counts, doubt=1)
     _fill(source(votes, "beside"), pairs.siblings, doubt=3)
     voters = np.flatnonzero(mentions >= min(_LEAST_MENTIONS, mentions.max()))
-    endings = spelling.backwards([spelling.head_spelling(lexicon, word) for word in lexicon.words])
+    endings = spelling.backwards([lexicon.grammar.head_last(word) for word in lexicon.words])
     by_ending = voters[np.argsort(endings[voters], kind="stable")]
     categories = best(np.where((uses > 0) & lexicon.offered, uses, -np.inf), _CATEGORIES)
     common, theirs, voting = (

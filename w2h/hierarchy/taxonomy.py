@@ -56,6 +56,7 @@ class Taxonomy:
     concepts: dict[str, Concept]
     edges: list[Edge]
     source: Document | None = None  # the file that it extends
+    language: str | None = None  # of the labels, if it was built on a model that knows
     # By new term:
     proposals: dict[str, list[Proposal]] = field(default_factory=dict)  # the likeliest first
     decisions: dict[str, Decision] = field(default_factory=dict)
@@ -75,7 +76,7 @@ class Taxonomy:
         return cls(dict(zip(names.values(), document.concepts.values(), strict=True)), edges, source=document)
 
     def copy(self) -> "Taxonomy":
-        return Taxonomy(dict(self.concepts), list(self.edges), self.source)
+        return Taxonomy(dict(self.concepts), list(self.edges), self.source, self.language)
 
     @property
     def terms(self) -> list[str]:

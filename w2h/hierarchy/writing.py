@@ -77,11 +77,11 @@ def target_for(form: str | None, out: Path | None, source: Document | None) -> T
     return Target(chosen, syntax if chosen in _RDF else "", escape=bool(out))
 
 
-def _blank(target: Target) -> Document:
+def _blank(target: Target, language: str | None) -> Document:
     if target.form in _RDF:
         from w2h.hierarchy.formats.rdf import Rdf
 
-        return Rdf.blank(target.form, target.container)
+        return Rdf.blank(target.form, target.container, language)
     if target.form in ("paths", "outline"):
         return (PathLines if target.form == "paths" else Outline)(TypedFile())
     return {"edges": EdgeTable.blank, "ids": IdTable.blank, "levels": Levels.blank, "obo": Obo}[target.form]()
@@ -91,7 +91,11 @@ def _document(taxonomy: "Taxonomy", target: Target) -> Document:
     """The one to change. On standard output, for scripts, a table of edges always has w2h's columns."""
     source = taxonomy.source
     same = source and source.form == target.form and (target.escape or target.form != "edges")
-    return source if source and same and (source.path or source.form != "edges") else _blank(target)
+    return (
+        source
+        if source and same and (source.path or source.form != "edges")
+        else _blank(target, taxonomy.language)
+    )
 
 
 def _identities(

@@ -12,7 +12,6 @@ from w2h.matrices import best
 from w2h.model.calibrated import PROPOSED, Calibrated
 from w2h.model.fitted import Fitted
 from w2h.model.neighbourhood import Neighbourhood, Terms
-from w2h.model.spelling import head_spelling
 from w2h.model.taught import NO_ODDS, Advice, Taught, term_vectors
 from w2h.model.votes import NOBODY
 
@@ -79,9 +78,10 @@ class Chances:
         return odds
 
     def endings(self, queries: Queries, places: np.ndarray, upper: np.ndarray) -> np.ndarray:
-        heads = [head_spelling(self.lexicon, name) for name in queries.names]
+        grammar = self.lexicon.grammar
+        cores = [grammar.core_names(grammar.split(name)) for name in queries.names]
         pairs = zip(places.tolist(), map(self.name, upper.tolist()), strict=True)
-        return np.array([heads[place].endswith(" " + name) for place, name in pairs], bool)
+        return np.array([name in cores[place] for place, name in pairs], bool)
 
     def scores(self, queries: Queries, places: np.ndarray, upper: np.ndarray) -> np.ndarray:
         odds = self.corpus_odds(queries, places, upper)

@@ -78,7 +78,7 @@ class Neighbourhood(Part):
 
     def unseen(self, lexicon: Lexicon, names: Sequence[str]) -> Terms:
         inner, nobody = spelling.inner_terms(lexicon, names), np.full(len(names), NOBODY)
-        ours = spelling.backwards([spelling.head_spelling(lexicon, name) for name in names])
+        ours = spelling.backwards([lexicon.grammar.head_last(name) for name in names])
         like, shared = spelling.like_endings(
             ours, nobody, self.endings.view(ours.dtype).ravel(), self.by_ending
         )

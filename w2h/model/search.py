@@ -7,7 +7,6 @@ from typing import NamedTuple
 import numpy as np
 
 from w2h import entailment
-from w2h.corpus.language import stems
 from w2h.corpus.lexicon import Lexicon, known_pairs
 from w2h.errors import check_range
 from w2h.matrices import best, blocks
@@ -92,8 +91,8 @@ def hyponyms(model: StoredModel, word: str, top: int, name: str | None) -> list[
     names = chances.hyponym_candidates(upper if upper >= 0 else lexicon.hypernym_row(word), top)
     scores = chances.scores(chances.queries(names), np.arange(len(names)), np.full(len(names), upper))
     # A listed term is never pooled, so both its numbers may be there.
-    endings, taken = (lexicon.language or {}).get("endings", {}), {*names, chances.name(upper)}
-    scores[[not taken.isdisjoint(stems(name, endings)) for name in names]] = 0
+    taken = {*names, chances.name(upper)}
+    scores[[not taken.isdisjoint(lexicon.grammar.stems(name)) for name in names]] = 0
     return _listed(names, scores, top)
 
 

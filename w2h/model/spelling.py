@@ -4,7 +4,6 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from w2h.corpus.language import head_phrase
 from w2h.corpus.lexicon import Lexicon
 from w2h.model.votes import NOBODY, Votes
 
@@ -13,33 +12,41 @@ from w2h.model.votes import NOBODY, Votes
 ENDING, HEAD, LETTER_ENDING, FIRST_OTHER, INNER = 0, 1, 2, 3, 6
 NEAR = 10  # terms on either side, in the order of their endings
 _LETTERS = 12  # of an ending, that are compared
+_NOUN, _NAME = 0.05, 0.7  # shares of a word's uses, which make it one
 _LEAST_SHARED, _DOUBT = 3, 40.0
 
 
-def head_spelling(lexicon: Lexicon, name: str) -> str:
-    return " ".join(head_phrase(name.split(), lexicon.function_words)) if " " in name else name
+def _letter_ending(index: dict[str, int], word: str) -> int:
+    for start in range(2, len(word) - 2):
+        # Three letters are a word by chance too often, unless what comes before them is one too.
+        if word[start:] in index and (len(word) - start > 3 or (start > 3 and word[:start] in index)):
+            return index[word[start:]]
+    return NOBODY
 
 
 def inner_terms(lexicon: Lexicon, names: Sequence[str]) -> np.ndarray:
-    """A row of lemmas, or NOBODY, for each name."""
-    index, barred, found = lexicon.index, lexicon.function_words, []
+    """A row of lemmas, or NOBODY, for each name. A compound counts as a phrase."""
+    index, grammar, found = lexicon.index, lexicon.grammar, []
+
+    def is_noun(word: str) -> bool:
+        row, names = index.get(word, -1), lexicon.capitals.name_shares if lexicon.capitals else None
+        common = row >= 0 and (names is None or names[row] < _NAME)
+        return common and (not lexicon.mined or lexicon.mined.noun_shares[row] >= _NOUN)
+
     for name in names:
-        words = name.replace("-", " ").split() if " " not in name else name.split()
-        head = head_phrase(words, barred) if len(words) > 1 else words or [name]
-        row, last = [NOBODY] * INNER, head[-1]
+        words = grammar.split(name.replace("-", " ") if " " not in name and grammar.head == "last" else name)
+        row, last = [NOBODY] * INNER, words[grammar.head_at(words)] if words else name
         if len(words) > 1:
-            endings = (" ".join(head[start:]) for start in range(len(head) == len(words), len(head)))
-            row[ENDING], row[HEAD] = (
-                next((index[e] for e in endings if e in index), NOBODY),
-                index.get(last, NOBODY),
-            )
-            others = [index[word] for word in words if word in index and word != last and word not in barred]
+            row[ENDING] = next((index[core] for core in grammar.core_names(words) if core in index), NOBODY)
+            row[HEAD] = index.get(last, NOBODY)
+            others = [index[w] for w in words if w in index and w != last and w not in grammar.function_words]
             row[FIRST_OTHER : FIRST_OTHER + len(others)] = others[FIRST_OTHER - INNER :]
-        for start in range(2, len(last) - 2):
-            # Three letters are a word by chance too often, unless what comes before them is one too.
-            if last[start:] in index and (len(last) - start > 3 or (start > 3 and last[:start] in index)):
-                row[LETTER_ENDING] = index[last[start:]]
-                break
+        heads = [*grammar.compound_heads(last, is_noun, index.__contains__)] if grammar.compounds else []
+        if heads and row[ENDING] == NOBODY:
+            row[ENDING], row[HEAD] = index[heads[0]], index[heads[-1] if len(heads[-1]) > 3 else heads[0]]
+        row[LETTER_ENDING] = (
+            index[heads[0]] if heads else NOBODY if grammar.compounds else _letter_ending(index, last)
+        )
         found.append((row + [NOBODY] * INNER)[:INNER])
     rows = np.array(found, np.int64).reshape(-1, INNER)
     return np.where(rows >= 0, lexicon.lemmas[rows], NOBODY).astype(np.int32)

@@ -54,7 +54,7 @@ class StoredModel:
         with folder.reading():
             vectors = Imported.found_in(folder) or Trained.found_in(folder)
             lexicon = Lexicon.stored_in(folder)
-            if not vectors or isinstance(vectors, Trained) == (lexicon.counts is None):
+            if not vectors or (isinstance(vectors, Trained) and lexicon.counts is None):
                 raise folder.damaged("it lacks its vectors or its counts")
             parts = Correction.found_in(folder), Fitted.found_in(folder), LinearMap.found_in(folder)
             reading, scorer = folder.meta["reading"], folder.meta["scorer"]

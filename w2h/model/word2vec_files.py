@@ -170,7 +170,7 @@ def export_vectors(model: StoredModel, out: Path, form: str | None, force: bool,
     numbers = b" ".join([b"%.9g"] * dim)  # nine digits restore a float32 exactly
     every = np.arange(len(names))
     with new_file(out, force) as file:
-        plain = model.vectors_at if model.trained else model.vectors.matrix.__getitem__
+        plain = model.vectors_at if model.trained or model.correction else model.vectors.matrix.__getitem__
         vectors = model.directions.at if cosine else plain
         file.write(b"%d %d\n" % (len(names), dim))
         for at in blocks(len(names)):

@@ -156,13 +156,13 @@ def _sheet(taxonomy: Taxonomy) -> tuple[list[str], str]:
 
 def page_data(model: StoredModel, taxonomy: Taxonomy, prominent: np.ndarray) -> dict[str, Any]:
     entries, (order, sheet) = _Entries(model, taxonomy, prominent), _sheet(taxonomy)
-    places, concepts = entries.places, list(taxonomy.concepts.values())
+    places, concepts, grammar = entries.places, list(taxonomy.concepts.values()), model.lexicon.grammar
     return {
         "key": xxhash.xxh3_64_hexdigest("\n".join(sorted(places)).encode()),
         "names": entries.names,
         "terms": entries.terms,
         "aliases": entries.aliases(taxonomy),
-        "endings": (model.lexicon.language or {}).get("endings", {"s": ""}),
+        "endings": [*grammar.singulars.items(), *grammar.ending_pairs, ("s", "")],
         "definitions": {at: concept.definition for at, concept in enumerate(concepts) if concept.definition},
         "deprecated": [at for at, concept in enumerate(concepts) if concept.deprecated],
         "edges": [

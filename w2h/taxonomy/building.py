@@ -152,7 +152,7 @@ def build_taxonomy(
     decisions: Any = None,
     options: Options = Options(),  # noqa: B008
 ) -> Taxonomy:
-    language, size = model.lexicon.language_code or "en", GROWN if options.size is None else options.size
+    language, size = model.lexicon.label_language, GROWN if options.size is None else options.size
     check_range("--min-score", options.least, 0.0, 1.0)
     check_range("--size", size, 1, MAX_TERMS)
     rows = read_decisions(decisions)
@@ -168,6 +168,7 @@ def build_taxonomy(
     _check_size(len(wanted))
     taxonomy = Taxonomy({}, []) if extend is None else read_taxonomy(extend, language)
     _check_size(len(taxonomy.concepts))
+    taxonomy.language = model.lexicon.language_code
     settled, index = set(taxonomy.concepts) - set(taxonomy.unplaced), Index(model.lexicon, taxonomy.concepts)
     _add(taxonomy, index, wanted + [Concept(term) for term, row in rows.items() if row.decision])
     top = _add(taxonomy, index, [Concept(root)])[0] if root else None
@@ -185,5 +186,5 @@ def build_taxonomy(
 
 
 def check_taxonomy(model: StoredModel, hierarchy: Any, options: Options) -> Check:
-    taxonomy = read_taxonomy(hierarchy, model.lexicon.language_code or "en")
+    taxonomy = read_taxonomy(hierarchy, model.lexicon.label_language)
     return check(_scene(model, taxonomy, options), links_of(taxonomy))

@@ -41,7 +41,7 @@ def grown(model: StoredModel, root: str, size: int, scorer: str | None) -> list[
             5 * np.log(score)
             + 2 * np.log1p(stated(word, above))
             + 0.3 * trait(word, "count")
-            - 3 * word.endswith(" " + above)
+            - 3 * (above in lexicon.grammar.core_names(lexicon.grammar.split(word)))
             - (" " in word)
             - 2 * trait(word, "name")
         )

@@ -72,7 +72,7 @@ def likenesses(model: StoredModel, wording: Wording, rows: np.ndarray) -> dict[s
     """`rows` are the concepts' own in the model, or -1."""
     names = [[label, *synonyms] for label, synonyms in zip(wording.labels, wording.synonyms, strict=True)]
     texts = [[*some[0], *chain(*some), *text] for some, text in zip(names, wording.definitions, strict=True)]
-    barred, heads = model.lexicon.function_words, [head[-1] for head in wording.heads]
+    barred, heads = model.lexicon.function_words, wording.heads
     others = [
         [word for word in label if word != head] for label, head in zip(wording.labels, heads, strict=True)
     ]

@@ -7,13 +7,13 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import cache
 from typing import NamedTuple
 
-from w2h.corpus.language import spelling_variants
 from w2h.hierarchy.concepts import Concept, unqualified
 from w2h.taxonomy.scene import Scene
 from w2h.taxonomy.wording import Words
 
 _SURE, _SLIP, _REORDERED = 0.9, 0.4, 0.1  # the chances of a variant, a typing slip, and a new head
 _SHORT = re.compile(r"(?=.*[A-Z].*[A-Z])[A-Za-z]{2,8}")
+_ACCENTS = re.compile("[\u0300-\u036f'’]")
 _LETTERS = 15  # that initials are in effect drawn from
 _PRIOR = 0.4  # the odds that an abbreviation's long form is among the concepts
 _ALIKE, _UNLIKE = 0.5, 0.3  # cosines that confirm an abbreviation, and that refute it
@@ -34,16 +34,10 @@ class Sameness:
     def __init__(self, scene: Scene, concepts: Sequence[Concept]) -> None:
         self._scene, self._concepts, self._lexicon = scene, concepts, scene.model.lexicon
         self._labels, self._barred = scene.wording.labels, self._lexicon.function_words
-        variants = spelling_variants(self._lexicon.language_code)
-
-        @cache
-        def plain(word: str) -> str:
-            word = re.sub("[\u0300-\u036f'’]", "", unicodedata.normalize("NFKD", word))
-            for form, other in variants:
-                word = form.sub(other, word)
-            return word
-
-        self._plain = plain
+        respelt = self._lexicon.grammar.respelt
+        self._plain = plain = cache(
+            lambda word: _ACCENTS.sub("", unicodedata.normalize("NFKD", respelt(word)))
+        )
         usable = [at for at, concept in enumerate(concepts) if concept.usable]
         names = [(at, name) for at in usable for name in (self._labels[at], *scene.wording.synonyms[at])]
         self._by_spelling = self._table(names, lambda name: ["".join(map(plain, name))])
@@ -72,7 +66,7 @@ class Sameness:
 
     def _bag(self, name: Words) -> str:
         """Of the function words, only those that merely link two nouns are left out."""
-        return " ".join(sorted(self._plain(word) for word in name if word not in self._scene.wording.links))
+        return " ".join(sorted(self._plain(word) for word in name if word not in self._lexicon.grammar.links))
 
     def _initials(self, name: Words) -> list[str]:
         ways = (name, [word for word in name if word not in self._barred])

@@ -56,7 +56,7 @@ class Scene:
         self.stem_vectors = likeness.centred(
             likeness.by_the_corpus(model, [[spelt[s]] for s in listed] or [[]])
         )
-        self.head_numbers = np.unique([head[-1] for head in self.wording.heads], return_inverse=True)[1]
+        self.head_numbers = np.unique(self.wording.heads, return_inverse=True)[1]
         near = model.neighbourhood
         traits = {name: near.traits[self.rows, TRAITS.index(name)] if near else 0 for name in _TRAITS}
         self.traits = {name: (column * self.seen).astype(np.float32) for name, column in traits.items()} | {

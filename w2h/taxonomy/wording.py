@@ -8,7 +8,6 @@ from functools import cache
 import numpy as np
 from scipy import sparse
 
-from w2h.corpus.language import head_phrase
 from w2h.corpus.lexicon import Lexicon
 from w2h.corpus.tokenizer import plain_form
 from w2h.hierarchy.concepts import Concept, unqualified
@@ -27,33 +26,35 @@ MATCHES = (
     ),
 )
 _WORD = re.compile(r"[^\W_](?:[^\W_]|['’])*[+#]*")
-_DENIALS = frozenset(
-    ["non", "not", "no", "un", "in", "im", "ir", "il", "a", "an", "anti", "pseudo", "semi", "dis"]
-)
 _MAX_WORDS, _SPAN, _DEFINING, _SYNONYMS = 40, 6, 16, 12  # of a text; of a name inside one; of a definition
 _LEAST_ENDING = 3  # letters
 
 
 class Wording:
     def __init__(self, lexicon: Lexicon, concepts: Sequence[Concept]) -> None:
-        self._lexicon, self.links = lexicon, {"of", "the"}
+        self._lexicon, self._grammar = lexicon, (grammar := lexicon.grammar)
+        self._prefixes = {
+            denial.rstrip("-") for denial in grammar.denials
+        }  # those with a hyphen are no words
 
         @cache
         def singular(word: str) -> str:
-            word = plain_form(word).removesuffix("'s")
+            word = plain_form(grammar.folded(word)).removesuffix(grammar.possessive)
             if (row := lexicon.index.get(word)) is not None and " " not in (
                 lemma := lexicon.words[lexicon.lemmas[row]]
             ):
                 return lemma
-            return re.sub("(?<=...[^sui])s$", "", re.sub("(?<=...)ies$", "y", word))
+            return grammar.guessed_singular(word)
 
         def words(text: str) -> Words:
-            return tuple(map(singular, _WORD.findall(text)[:_MAX_WORDS]))
+            return tuple(
+                singular(part) for word in _WORD.findall(text)[:_MAX_WORDS] for part in grammar.elided(word)
+            )
 
         self.labels = [words(unqualified(concept.label)) or (concept.label,) for concept in concepts]
         self.synonyms = [[*filter(None, map(words, concept.synonyms[:_SYNONYMS]))] for concept in concepts]
         self.definitions = [words(concept.definition) for concept in concepts]
-        self.heads = [self._to_head(label) for label in self.labels]
+        self.heads = [self.head_word(label) for label in self.labels]
         self._by_label: dict[Words, list[int]] = defaultdict(list)
         self._by_synonym: dict[Words, list[int]] = defaultdict(list)
         for at, concept in enumerate(concepts):
@@ -61,47 +62,53 @@ class Wording:
                 for name in names if concept.usable else ():
                     table[name].append(at)
 
-    def _to_head(self, words: Words) -> Words:
-        return tuple(head_phrase(list(words), self._lexicon.function_words))
-
     def head_word(self, words: Words) -> str:
-        return self._to_head(words)[-1]
+        return words[self._grammar.head_at(words)]
 
     def _named(self, words: Words) -> list[int]:
         return self._by_label.get(words, [])[:_SPAN] + self._by_synonym.get(words, [])[:_SPAN]
 
-    def _endings(self, head: Words, whole: Words) -> Iterator[tuple[int, Words]]:
-        return ((start, head[start:]) for start in range(head == whole, len(head)))
+    def _in_its_head(self, head: str) -> Iterator[tuple[int, str, float]]:
+        """Where compounds are one word, their last part counts as a phrase's ending does."""
+        labels, index = self._by_label, self._lexicon.index
+        parts = self._grammar.compound_heads(head, lambda word: (word,) in labels, index.__contains__)
+        for k, part in enumerate(part for part in parts if head.removesuffix(part) not in self._prefixes):
+            yield from ((other, "ends it", 1) for other in labels[part,][:_SPAN])
+            yield from ((other, "longest ending", k == 0) for other in labels[part,][:_SPAN])
+        for start in range(1, len(head) - _LEAST_ENDING + 1):
+            before, strength = head[:start], min(2, (len(head) - start) / 4)
+            for other in labels.get((head[start:],), [])[:_SPAN]:
+                yield other, "denied" if before in self._prefixes else "letter ending", strength
+                yield other, "letters before it", min(start, 6) / 3
+                yield other, "letter ending after a word", start > 2 and before in index
 
     def _in_label(self, at: int) -> Iterator[tuple[int, str, float]]:
-        label, head, longest = self.labels[at], self.heads[at], True
-        for start, ending in self._endings(head, label):
-            for other in (found := self._by_label.get(ending, [])[:_SPAN]):
-                denied = start > 0 and head[start - 1] in _DENIALS - {"a", "an", "in"}
+        label, longest = self.labels[at], True
+        for core in self._grammar.cores(label):
+            for other in (found := self._by_label.get(label[core], [])[:_SPAN]):
+                denied = core.start > 0 and label[core.start - 1] in self._grammar.denials
                 yield other, "denied" if denied else "ends it", 1
                 yield other, "longest ending", longest and not denied
             longest &= not found
-            yield from ((other, "synonym ends it", 1) for other in self._by_synonym.get(ending, [])[:_SPAN])
-        for start in range(1, len(head[-1]) - _LEAST_ENDING + 1):
-            before = head[-1][:start]
-            for other in self._by_label.get((head[-1][start:],), [])[:_SPAN]:
-                yield (
-                    other,
-                    "denied" if before in _DENIALS else "letter ending",
-                    min(2, (len(head[-1]) - start) / 4),
-                )
-                yield other, "letters before it", min(start, 6) / 3
-                yield other, "letter ending after a word", start > 2 and before in self._lexicon.index
+            yield from (
+                (other, "synonym ends it", 1) for other in self._by_synonym.get(label[core], [])[:_SPAN]
+            )
+        yield from self._in_its_head(self.heads[at])
+        head, head_first = self._grammar.head_at(label), self._grammar.head == "first"
         for start in range(len(label)):
             for end in range(start + 1, min(len(label), start + _SPAN) + 1):
-                for other in self._named(label[start:end]) if end != len(head) else ():
-                    yield other, "inside it" if start else "starts it", 1
+                is_core, is_far = (
+                    (start == head, end == len(label)) if head_first else (end == head + 1, not start)
+                )
+                for other in () if is_core else self._named(label[start:end]):
+                    yield other, "starts it" if is_far else "inside it", 1
 
     def _elsewhere(self, at: int) -> Iterator[tuple[int, str, float]]:
         for synonym in self.synonyms[at]:
-            for _, ending in self._endings(self._to_head(synonym), ()):
+            cores = [synonym[core] for core in self._grammar.cores(synonym)]
+            for name in [synonym, *cores]:
                 yield from (
-                    (other, "ends a synonym", 1 / len(self.synonyms[at])) for other in self._named(ending)
+                    (other, "ends a synonym", 1 / len(self.synonyms[at])) for other in self._named(name)
                 )
         text, reach, order = self.definitions[at], 0, 0
         for start in range(min(len(text), _DEFINING)):
@@ -117,8 +124,14 @@ class Wording:
         """No term is a kind of its own denial, of what it denies, or of a phrase that it is the head of."""
         ours, theirs = self.labels[child], self.labels[parent]
         shorter, longer = sorted(map("".join, (ours, theirs)), key=len)
-        denied = longer.endswith(shorter) and longer.removesuffix(shorter) in _DENIALS
-        return denied or (len(theirs) > len(ours) and self.heads[parent][-len(ours) :] == ours)
+        denied = longer.endswith(shorter) and longer.removesuffix(shorter) in self._prefixes
+        fewer, more = sorted((ours, theirs), key=len)
+        denials, links = self._grammar.denials, self._grammar.links
+        if not denials.isdisjoint(more) and denials.isdisjoint(fewer):
+            denied |= [w for w in more if w not in denials | links] == [w for w in fewer if w not in links]
+        return denied or (
+            len(theirs) > len(ours) and any(theirs[core] == ours for core in self._grammar.cores(theirs))
+        )
 
     def matches(self, children: np.ndarray) -> dict[str, sparse.csr_array]:
         """For each of MATCHES, its strength by child and by the concept that is named."""

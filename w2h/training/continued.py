@@ -63,8 +63,8 @@ def extended(model: StoredModel, corpus: Corpus, sentences: bool) -> tuple[Lexic
         raise InputError(
             f"{corpus.path}: tokenised unlike {model.path}; build it with --tokenizer {old.tokenizer}"
         )
-    language = new.language or old.language
-    if old.language and new.language:
+    language = old.language if old.mined and not new.mined else new.language or old.language
+    if old.mined and new.mined and old.language and new.language:
         patterns = list(dict.fromkeys(new.language["patterns"] + old.language["patterns"]))
         if old.language_code != new.language_code or len(patterns) > MAX_PATTERNS:
             raise InputError(
@@ -79,6 +79,10 @@ def extended(model: StoredModel, corpus: Corpus, sentences: bool) -> tuple[Lexic
     both = Lexicon(format_vocabulary(list(index), counts), counts, new.tokenizer, language)
     both.capitals, both.symbols = _pooled_capitals(sources, len(index)), new.symbols
     both.origins = tuple(dict.fromkeys(old.origins + new.origins))
-    both.mined = _pooled_mined(sources, len(index), language["patterns"]) if language else None
+    both.mined = (
+        _pooled_mined(sources, len(index), language["patterns"])
+        if language and (old.mined or new.mined)
+        else None
+    )
     both.quotes = _pooled_quotes(sources) if old.quotes or new.quotes else None
     return both, old_rows

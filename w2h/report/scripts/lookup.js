@@ -17,8 +17,8 @@ function keys() {
 }
 
 function find(typed) {
-  const key = folded(typed), endings = Object.entries(data.endings);
-  const singulars = endings.filter(([plural]) => key.endsWith(plural)).map(([plural, singular]) => key.slice(0, -plural.length) + singular);
+  const key = folded(typed);
+  const singulars = data.endings.filter(([plural]) => key.endsWith(plural)).map(([plural, singular]) => key.slice(0, -plural.length) + singular);
   const exact = places.get(typed.trim());
   return isTerm(exact) ? exact : [key, ...singulars].map(form => keys().get(form)).find(at => at !== undefined);
 }
