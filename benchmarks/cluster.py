@@ -56,6 +56,5 @@ if Measured.leads():
     model = w2h.load(args.out)
     words, loss = model.arrays.meta["settings"]["epochs"] * corpus.counts.sum(), model.arrays["losses"][-1]
     accuracy, sent = figures(model, "wordnet")["wordnet", "accuracy"], Measured.sent / Measured.rounds / 1e6
-    print(
-        f"| {name} | {loss[0] / loss[1]:.3f} | {accuracy:.1f} | {words / Measured.seconds / 1e6:.1f} | {sent:.1f} |"
-    )
+    speed = words / Measured.seconds / 1e6
+    print(f"| {name} | {loss[0] / loss[1]:.3f} | {accuracy:.1f} | {speed:.1f} | {sent:.1f} |")

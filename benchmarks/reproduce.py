@@ -51,7 +51,7 @@ def imported(work, path, corpus=None):
 
 
 def word2vec(work, corpus, recipe, arch):
-    """gensim with word2vec.c's rates and 5 epochs, and the recipe's window and subsampling. Returns its file."""
+    """The file of gensim's vectors: word2vec.c's rates and 5 epochs, the recipe's window and subsampling."""
     path = work / f"{recipe}-word2vec-{arch}.bin"
     if not path.exists():
         from gensim.models import Word2Vec

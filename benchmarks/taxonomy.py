@@ -133,7 +133,7 @@ def remembering(encoder):
     return encoder and (lambda texts: remembered(tuple(texts)))
 
 
-def with_mean(EXTENDING, sets, figures):
+def with_mean(header, sets, figures):
     rows = {name: figures(*both) for name, both in sets.items()}
     rows["mean"] = np.mean(list(rows.values()), axis=0)
     table(

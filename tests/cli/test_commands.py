@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 import typer
-from helpers import DIM, ROOT, W2H, refused, run, write
+from helpers import DIM, ROOT, W2H, build, pairs_of, refused, run, write
 
 import w2h
 from w2h.cli.commands import app
@@ -127,10 +127,19 @@ def code_blocks(page, language):
 def test_the_examples_in_the_docs_run(text):
     Path("documents").mkdir()
     shutil.copy(text, "documents")
-    script = "\n".join(code_blocks("tutorial.md", "sh"))
+    blocks = code_blocks("tutorial.md", "console")
+    script = "\n".join(line[2:] for block in blocks for line in block.splitlines() if line.startswith("$ "))
     script = f'w2h() {{ {shlex.join(W2H)} "$@"; }}\n{script}'
     done = subprocess.run(["sh", "-ec", script], capture_output=True, text=True)
     assert done.returncode == 0 and "mammal" in done.stdout, done.stderr
+    assert {"bat,mammal,", "great white shark,fish,GWS"} <= set(done.stdout.splitlines())
+    write("pt.toml", code_blocks("languages.md", "toml")[0])
+    frames = [
+        "O cão é um animal.",
+        "Vi animais como o gato, e o animal.",
+        "Vi o gato. Vi o cão. Vi os animais.",
+    ]
+    assert set(pairs_of(build(frames, patterns="pt.toml"))) == {("cão", "animal"), ("gato", "animal")}
     exec("\n".join(code_blocks("api.md", "python")), {})
 
 
@@ -143,3 +152,22 @@ def test_the_reference_names_every_command_and_option():
             for option in command.params
             if option.opts[0][0] == "-" and option.opts[0] not in page
         ]
+
+
+def test_the_readmes_figures_are_among_the_results():
+    section = (ROOT / "README.md").read_text("utf-8").split("## How good and how fast")[1].split("\n## ")[0]
+    cells = (cell for line in section.splitlines() if line.startswith("|") for cell in line.split("|")[2:])
+    figures = {figure for cell in cells for figure in re.findall(r"\d+\.\d+", cell)}
+    measured = re.findall(r"(?<=\| )\d+\.\d+(?= \|)", (ROOT / "docs" / "results.md").read_text("utf-8"))
+    assert len(figures) > 10 and figures <= set(measured)
+
+
+def test_the_links_in_the_docs_lead_somewhere():
+    def anchors(page):
+        titles = re.findall(r"(?m)^#+ (.*)", page.read_text("utf-8"))
+        return {re.sub(r"[^\w -]", "", title).lower().replace(" ", "-") for title in titles}
+
+    for page in [ROOT / "README.md", *ROOT.glob("docs/*.md")]:
+        for name, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
+            target = page.parent / name if name else page
+            assert target.exists() and (not anchor or anchor in anchors(target)), (page.name, name, anchor)

@@ -149,9 +149,9 @@ def candidates(
     generality = known.children + scene.traits["uses as hypernym"] + matches["ends it"].sum(axis=0)
     lists += _by_vectors(scene, known, children, usable, families, generality)
     covered = sparse.diags_array(1 / (scene.weighted_stems.sum(axis=1) + 1)) @ scene.weighted_stems
-    steps = Steps(scene, known.parents)
+    steps, every = Steps(scene, known.parents), np.arange(len(children))
     lists.append(nearest(scene.stems, covered, children, usable, _FEW))
-    lists.append(nearest(steps.expected(), covered, children, usable & (known.children > 0), _NEAREST))
+    lists.append(nearest(steps.expected(children), covered, every, usable & (known.children > 0), _NEAREST))
     general = [
         *best(generality * usable, _FEW),
         *best(np.where(known.children, known.children, -np.inf), _LARGEST),

@@ -33,9 +33,10 @@ class Steps:
         self._replaced.eliminate_zeros()
         self._dropped, self._added = dropped.sum(axis=0) / uses, np.log1p(added.sum(axis=0))
 
-    def expected(self) -> sparse.csr_array:
-        """For each concept, the stems that its parent is likely to have."""
-        return (self._scene.stems + self._scene.stems @ self._replaced).minimum(1)
+    def expected(self, children: np.ndarray) -> sparse.csr_array:
+        """For each of these, the stems that its parent is likely to have."""
+        stems = self._scene.stems[children]
+        return (stems + stems @ self._replaced).minimum(1)
 
     def _of_block(self, child: np.ndarray, parent: np.ndarray) -> dict[str, np.ndarray]:
         dropped, added = _unshared(self._scene, child, parent)

@@ -1,0 +1,57 @@
+"""Floors of quality on real text. Each lies well under what is measured, and over what a fault gives."""
+
+from pathlib import Path
+
+import networkx as nx
+import numpy as np
+import pytest
+
+import w2h
+
+SHARED = Path(__file__).parents[2] / "shared"
+pytestmark = pytest.mark.skipif(
+    not (SHARED / "corpus").is_dir(), reason="needs the corpora beside the project"
+)
+
+
+@pytest.fixture(scope="module")
+def real(home):
+    return w2h.train_text(SHARED / "corpus" / "simplewiki.txt.xz", home / "real")
+
+
+def figure(model, dataset, scorer, metric):
+    report = model.evaluate(dataset, [scorer]).query("scorer == @scorer and metric == @metric")
+    concepts = report[report.protocol.str.endswith("concept")]
+    return (concepts if len(concepts) else report).value.iloc[0]
+
+
+@pytest.mark.parametrize(("scorer", "floor"), [("entail", 0.63), ("combined", 0.78), ("calibrated", 0.82)])
+def test_pairs(real, real_benchmarks, scorer, floor):
+    assert figure(real, "weeds", scorer, "accuracy") > floor  # word frequency gives 0.57
+
+
+def test_search(real):
+    assert figure(real, SHARED / "datasets" / "1A.english.training.data.txt", "calibrated", "mrr") > 0.2
+
+
+def test_placement(real):
+    gold = w2h.read_taxonomy(SHARED / "datasets" / "science.taxo", ordered=True)
+    found, graph = real.taxonomy(gold.terms).graph.edges, gold.graph
+    assert np.mean([nx.has_path(graph, *edge) for edge in found]) > 0.7 and len(found) > 0.55 * len(
+        gold.terms
+    )
+    assert sum(nx.has_path(graph, a, b) and not a.endswith(b) for a, b in found) > 60  # beyond spelling
+    assert real.check(gold).top_five > 0.72
+
+
+def test_a_tree_grown_from_a_word(real):
+    graph = real.taxonomy(root="animal").graph
+    assert all(graph.in_degree(branch) > 1 for branch in ("mammal", "bird", "fish", "insect"))
+
+
+def test_spanish(home):
+    model = w2h.train_text(SHARED / "domains" / "es.txt.xz", home / "spanish")
+    assert (
+        figure(model, SHARED / "domains" / "gold" / "1C.spanish.training.data.txt", "calibrated", "mrr")
+        > 0.22
+    )
