@@ -115,7 +115,7 @@ def build_vocab(
     if name := built.folder.meta["language_name"]:
         say(f"Mined it as {name}.")
     if skipped := built.folder.meta["too_long"]:
-        say(f"Skipped {skipped:,} tokens that were too long to be words.")
+        say(f"Skipped {skipped:,} {'token' if skipped == 1 else 'tokens'} too long to be a word.")
     if absent := built.folder.meta["absent_terms"]:
         say(f"{len(absent):,} terms never occur, and get no vector: {some(absent)}")
     if long := built.folder.meta["long_terms"]:

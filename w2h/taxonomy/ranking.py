@@ -125,9 +125,13 @@ def _bound(
     """
     named = np.any([features[name] for name in _GROUNDS], axis=0)
     alike = np.max([features[name] for name in _LIKENESSES], axis=0) > _ALIKE
+    ranked = np.maximum(true, 1e-3)
     true *= np.where(named | alike | (features["chance"] > _PLAUSIBLE), 1, _GUESS)
     np.maximum(true, features["chance"], out=true)
     if not taught:
+        direct *= np.sqrt(
+            np.maximum(1, true / ranked)
+        )  # what the corpus is surer of is a likelier parent too
         true += (1 - true) * _vouched(found, features["chance"], direct)
         # A phrase is a kind of its head, unless the corpus knows better.
         allowed = (features["chance"] > _PLAUSIBLE) | ~scene.seen[found.child] | ~scene.seen[found.parent]
