@@ -24,7 +24,7 @@ SETS = {
     "fr": (None, "wordnet_disease_fr.taxo"),
     "it": (None, "wordnet_disease_it.taxo"),
 }
-SEEDS, DRAWS = (1, 2, 3), range(9)
+SEEDS, DRAWS = (1, 2, 3), range(30)
 
 
 def repeated(corpus):
@@ -52,7 +52,7 @@ def rows(work, folder, seeds=SEEDS, sample=False):
         gold, found = w2h.read_taxonomy(next(folder.rglob(hierarchy)), code, ordered=True), []
         if sample:
             print(
-                code, "; ".join(map(" > ".join, random.Random(1).sample(repeated(corpus), 100))), flush=True
+                code, "; ".join(map(" > ".join, random.Random(2).sample(repeated(corpus), 100))), flush=True
             )
         for seed in seeds:
             model = w2h.train_model(corpus, work / f"{code}-model", seed=seed, force=True)

@@ -127,7 +127,7 @@ def test_choices_outlast_a_reload_and_download_as_the_sheet(model, terms, report
     page.click("#option-1")
     page.click("#review")
     first, second = page.inner_text("#title"), page.locator(".option .name").nth(1).inner_text()
-    for key in "2jsjn":
+    for key in "12jsjn":
         page.keyboard.press(key)
     look_up(page, "xyzzy")
     for name in ("birds", "fish"):

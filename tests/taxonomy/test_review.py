@@ -121,7 +121,16 @@ def test_every_way_to_name_a_concept(model, sheet):
         "Cats, big; crow": {"Cats, big", "crow"},
         "crow, fish": {"crow", "fish"},
     }
-    for text, expected in (ways | {key: {"bird"}, " MAMMALS ": {"mammal"}, '"bird"': {"bird"}}).items():
+    for text, expected in (
+        ways
+        | {
+            key: {"bird"},
+            "parent 1": {first},
+            "animal > bird": {"bird"},
+            " MAMMALS ": {"mammal"},
+            '"bird"': {"bird"},
+        }
+    ).items():
         decide(sheet, trout=text)
         assert above(model.taxonomy(extend="old.obo", decisions=sheet), "trout") == expected, text
 
@@ -132,6 +141,7 @@ def test_every_way_to_name_a_concept(model, sheet):
         ({"cat": "mamal"}, "did you mean 'mammal'"),
         ({"cat": "bird; fsh"}, "'fsh'; did you mean 'fish'"),
         ({"cat": "skpi"}, "did you mean 'skip'"),
+        ({"cat": "yes"}, "write a number from 1 to 5, a concept"),
         ({"cat": "7"}, "a number from 1 to 5"),
         ({"cat": "same as crow; bird"}, "keep one choice"),
         ({"cat": "cat"}, "the cycle cat → cat"),
@@ -277,3 +287,60 @@ def test_a_decision_moves_a_term_that_was_placed_before(model, caplog):
     assert above(found, "crow") == {"fish"} and "Moved" in caplog.text
     with pytest.raises(w2h.InputError, match="deletes none"):
         model.taxonomy(extend=OLD, decisions={"crow": "same as fish"})
+
+
+def test_all_the_slips_are_named_at_once(model, sheet):
+    decide(sheet, cat="mamal", owl="brid", zork="fsh")
+    with pytest.raises(w2h.InputError, match=r"more slips: row \d, row \d\)$"):
+        model.taxonomy(NEW, extend=OLD, decisions=sheet)
+    decide(sheet, cat="", owl="", zork="", trout="1")
+    with pytest.raises(w2h.InputError, match="the --extend that made the sheet"):
+        model.taxonomy(NEW, decisions=sheet)
+
+
+def test_a_new_term_that_a_decision_needs_is_added_at_the_top(model, caplog):
+    scheme = "<urn:s> a s:ConceptScheme . <urn:1> a s:Concept; s:prefLabel 'animal'; s:topConceptOf <urn:s> ."
+    old = write(
+        "old.ttl", f"@prefix s: <{rdflib.SKOS}> . {scheme} <urn:2> s:prefLabel 'bird'; s:broader <urn:1> ."
+    )
+    terms = ["WAL", "write ahead log", "xyzzy", "plugh", "zork"]
+    assert set(model.taxonomy(terms, extend=old).unplaced) == set(terms)
+    model.taxonomy(
+        terms, extend=old, decisions={"WAL": "same as write ahead log", "xyzzy": "plugh", "zork": "top"}
+    ).save("new.ttl")
+    graph = rdflib.Graph().parse("new.ttl")
+    tops = {str(graph.value(top, rdflib.SKOS.prefLabel)) for top in graph.subjects(rdflib.SKOS.topConceptOf)}
+    assert (
+        tops == {"animal", "write ahead log", "plugh", "zork"}
+        and "parent: write ahead log, plugh" in caplog.text
+    )
+    assert w2h.read_taxonomy("new.ttl").concepts["write ahead log"].synonyms == ("WAL",)
+
+
+def test_an_open_row_that_moves_is_named(model, sheet, caplog):
+    model.taxonomy(NEW, extend=OLD, decisions=sheet)
+    assert not caplog.text
+    model.taxonomy(NEW, extend=OLD, decisions=sheet, min_score=1.0)
+    assert "trout (not placed)" in caplog.text
+
+
+def test_a_workbook_keeps_its_comments_colours_and_formulas(model):
+    model.taxonomy(NEW, extend=OLD).save_review("s.xlsx")
+    book = openpyxl.load_workbook("s.xlsx")
+    tab, first, dropped = book.active, book.active["A2"].value, book.active["A3"].value
+    tab["B2"], tab["T1"], tab["T2"], tab["A2"].font = (
+        "crow",
+        "size",
+        "=LEN(A2)",
+        openpyxl.styles.Font(italic=True),
+    )
+    tab["A2"].comment, tab["A3"].comment = (openpyxl.comments.Comment(text, "") for text in ("sure?", "why?"))
+    book.create_sheet("mine")["A1"] = "kept"
+    book.save("s.xlsx")
+    model.taxonomy([*set(NEW) - {dropped}, "eagle"], extend=OLD, decisions="s.xlsx").save_review("s.xlsx")
+    book = openpyxl.load_workbook("s.xlsx")
+    rows = {row[0].value: row for row in book["review"].iter_rows(min_row=2)}
+    assert set(rows) == {*NEW, "eagle"} and book["mine"]["A1"].value == "kept"
+    term, decision, *_, size = rows[first]
+    assert term.row > 2 and (decision.value, size.value) == ("crow", f"=LEN(A{term.row})")
+    assert term.font.italic and (term.comment.text, rows[dropped][0].comment.text) == ("sure?", "why?")

@@ -5,6 +5,7 @@ import shutil
 import subprocess
 import sys
 from pathlib import Path
+from types import SimpleNamespace
 from xml.etree import ElementTree
 
 import networkx as nx
@@ -19,6 +20,7 @@ import w2h
 from w2h import Taxonomy, read_taxonomy
 from w2h.hierarchy.concepts import Edge
 from w2h.matrices import unit
+from w2h.taxonomy.bounds import _backing
 from w2h.taxonomy.choosing import Chooser
 from w2h.taxonomy.likeness import nearest
 from w2h.taxonomy.ranking import Ranking
@@ -261,3 +263,10 @@ def test_among_many_rows_nearly_all_of_the_nearest_are_found():
     found = nearest(vectors, vectors, np.arange(12_000), np.ones(12_000, bool), 5)[:300]
     expected = np.argsort(-vectors[:300] @ vectors.T)[:, :5]
     assert np.mean([np.isin(row, ours).mean() for row, ours in zip(expected, found, strict=True)]) > 0.9
+
+
+def test_a_parent_that_nothing_backs_takes_no_crowd():
+    """Terms 0 to 9 claim parent 20, and none has a ground. Half of terms 10 to 19 have one for parent 21."""
+    found = SimpleNamespace(parent=np.repeat([20, 21], 10), neighbours=np.zeros((22, 22)))
+    most = _backing(found, backed=np.arange(20) >= 15, claimed=np.ones(20, bool))
+    assert most[:10].max() < 0.5 < most[10:].min()

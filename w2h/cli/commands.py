@@ -10,7 +10,7 @@ from typer import Argument, Option
 
 import w2h
 from w2h import settings
-from w2h.cli import console, hierarchies, queries
+from w2h.cli import console, hierarchies, marks, queries
 from w2h.cli.console import emit, emit_json, progress_bar, say
 from w2h.cli.options import CorpusPath, Datasets, Encoding, Force, Json, ModelPath, OutFolder, Raw, Threads
 from w2h.errors import some
@@ -28,12 +28,6 @@ app = typer.Typer(
 
 def _setting(name: str, text: str) -> Any:
     return Option(help=f"{text}  [default: {getattr(Settings, name)}]")
-
-
-def _describe_support(source: "w2h.Corpus | w2h.Model") -> None:
-    from w2h.corpus.support import describe_support
-
-    say(describe_support(source.lexicon))
 
 
 def _describe_fit(model: "w2h.Model") -> None:
@@ -120,7 +114,7 @@ def build_vocab(
         say(f"{len(absent):,} terms never occur, and get no vector: {some(absent)}")
     if long := built.folder.meta["long_terms"]:
         say(f"Skipped {len(long):,} terms that were too long, the first of them {long[0]!r:.60}")
-    _describe_support(built)
+    marks.note_support(built)
 
 
 @app.command()
@@ -195,7 +189,7 @@ def train(
             say(f"The labels of {base} are not carried over; run fit --labels again.")
         if "map_pairs" in inherited:
             say(f"The map of {base} does not fit the new vectors; run fit-map again.")
-        _describe_support(model)
+        marks.note_support(model)
 
 
 @app.command()

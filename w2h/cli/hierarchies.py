@@ -29,7 +29,7 @@ def _note_outcome(found: "w2h.Taxonomy", reviewed: bool) -> None:
     unplaced = [term for term in found.unplaced if term not in found.decisions]
     if found.decisions:
         placed = len(found.proposals.keys() - found.decisions.keys() - set(unplaced))
-        say(f"Followed {len(found.decisions):,} decisions. Of the other terms, w2h placed {placed:,}.")
+        say(f"Terms that you decided: {len(found.decisions):,}. Others that w2h placed: {placed:,}.")
     if guessed := [
         f"{term} ({other})" for term, other in found.merged.items() if term not in found.decisions
     ]:
@@ -116,6 +116,8 @@ def taxonomy(
         marks.note_borrowed(opened.heads(e.hyponym for e in found.edges if not (e.kept or review or sheets)))
         if found.candidates or found.unplaced and not sheets:
             marks.note_weak_scorer(opened, scorer)
+    if opened and len(found.unplaced) > len(found.proposals) / 2 and opened.lexicon.mined:
+        marks.note_support(opened)
     if review:
         waiting = len(found.proposals.keys() - found.decisions.keys())
         say(f"Wrote {review}, with {waiting:,} terms to decide. Fill in `decision`, then use --decisions.")

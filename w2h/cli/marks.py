@@ -51,3 +51,9 @@ def note_weak_scorer(model: "w2h.Model", scorer: str | None) -> None:
         remedy = "--scorer combined" if model.stored.fitted else "training on text with more pattern pairs"
         name = scorer or model.scorers[0]
         say(f"The {name} scorer ranks given pairs, but is poor at finding them; try {remedy}.")
+
+
+def note_support(source: "w2h.Corpus | w2h.Model") -> None:
+    from w2h.corpus.support import describe_support
+
+    say(describe_support(source.lexicon))

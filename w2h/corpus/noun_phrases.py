@@ -123,8 +123,9 @@ def _run_before(tags: np.ndarray, at: int) -> tuple[int, int, int]:
 def _has_rival(tags: np.ndarray, edge: int) -> bool:
     """In *médicaments contre les infections, comme …*, the examples may be of either noun."""
     linked = False
-    for tag in tags[edge - _MAX_PHRASE + 1 : edge + 1][::-1]:
-        if tag & (STOP | CONJUNCTION | OPEN | SINGULAR_VERB | PLURAL_VERB):
+    for at in range(edge, edge - 2 * _MAX_PHRASE, -1):
+        tag = tags[at]
+        if tag & (STOP | SEMICOLON | CONJUNCTION * (at < edge - 1) | OPEN | SINGULAR_VERB | PLURAL_VERB):
             break
         if linked and tag & NOUN and tag & PLURAL and not tag & VAGUE:
             return True
@@ -190,9 +191,11 @@ def read_slot(
     tags: np.ndarray, at: int, step: int, many: bool, way: int, found: np.ndarray
 ) -> tuple[int, int]:
     """Read noun phrases outwards from `at` into rows of (head, flags). Returns how many, and the edge."""
-    size, parted, missed = 0, 0, False
+    size, parted, missed, start = 0, 0, False, at
     for _ in range(MAX_LIST if many else 1):
         head, flags, edge = _phrase(tags, at if step > 0 else _past_aside(tags, at, step), step, way)
+        if way & STRICT and step > 0 and tags[at] & ~tags[start] & GENITIVE:
+            break  # *gonflement du visage, des lèvres*
         if head < 0:
             # Before a pattern, what is no noun is as likely to end another clause.
             edge = _past_unread(tags, at, step)

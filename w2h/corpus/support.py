@@ -18,5 +18,5 @@ def describe_support(lexicon: Lexicon) -> str:
     found = f"Evidence: {lexicon.mined_pairs:,} pattern pairs, {repeated:,} of them stated more than once."
     if repeated < _THIN:
         more = f"{_MORE} So would starting from a larger model, with train --from."
-        return f"{found} That is too little to trust any score. {more}"
+        return f"{found} That is too little to trust any pair's score. {more}"
     return f"{found} Expect good answers only for common terms. {_MORE}" if repeated < _MODEST else found

@@ -3,15 +3,17 @@
 import codecs
 import re
 from collections.abc import Sequence
+from itertools import count
 from typing import Any
 
-from w2h.files.sheets import Cells, as_text, cleaned, format_rows, opened_workbook, put_row, saved_workbook
+from w2h.files.sheets import Cells, as_text, cleaned, format_rows, opened_workbook, put_cell, saved_workbook
 
 # What a spreadsheet would read as a number, a date or a truth value, and save in another spelling.
 _MONTH = "(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
 _VALUE = re.compile(
     rf"(?i)'*([\d.$€(][\d\W]*(e[+-]?\d+|[ap]m)?|true|false|#\S+|{_MONTH}\W?\d+|\d+\W?{_MONTH}\W?\d*)"
 )
+_ROOM = 10_000  # rows that offer the choices
 
 
 def protected(cell: Any) -> Any:
@@ -22,6 +24,43 @@ def unprotected(cell: str, workbook: bool) -> str:
     """A workbook may have been saved from a CSV file, and then has its apostrophes too."""
     cell = cleaned(cell) if workbook else cell.strip()
     return cell[1:] if cell[:1] == "'" and _VALUE.fullmatch(cell) else cleaned(cell)
+
+
+def _stored(cell: Any) -> Any:
+    return as_text(protected(cell) if str(cell)[:1] == "'" else cell)
+
+
+def _rearrange(tab: Any, rows: Sequence[Cells]) -> tuple[int, list[int]]:
+    """Put a used sheet's rows in the new order, each with its colours, comments and formulas.
+
+    A row that is no longer wanted goes last if it has a comment. Returns the header's row, and each column.
+    """
+    header, size, last = rows[0], tab.max_row, tab.cell(1, tab.max_column).column_letter
+    lines = {
+        row[0].row: [unprotected(str("" if cell.value is None else cell.value), False) for cell in row]
+        for row in tab
+    }
+    at = next(at for at, line in lines.items() if set(header[:2]) <= set(map(str.lower, line)))
+    names = {
+        name: k
+        for k, cell in reversed(list(enumerate(lines[at], 1)))
+        for name in (cell, cell.lower(), f"column {k}")
+    }
+    more = count(tab.max_column + 1)
+    columns = [names.get(name) or next(more) for name in header]
+    terms = {
+        k: line[columns[0] - 1] for k, line in lines.items() if k > at or (k < at and len(set(line)) > 2)
+    }
+    homes, top = {term: k for k, term in terms.items()}, min([at, *terms])
+    order = [at, *(homes.get(row[0]) for row in rows[1:])]
+    order += [k for k in sorted(terms.keys() - set(order)) if any(cell.comment for cell in tab[k])]
+    spare = size + len(order)  # the rows wait this far below, so that none lands on another
+    tab.move_range(f"A{top}:{last}{size}", rows=spare, translate=True)
+    for new, old in enumerate(order, top):
+        if old:
+            tab.move_range(f"A{old + spare}:{last}{old + spare}", rows=new - old - spare, translate=True)
+    tab.delete_rows(top + len(order), spare + size)
+    return top, columns
 
 
 def _workbook(
@@ -35,21 +74,28 @@ def _workbook(
     from openpyxl.worksheet.datavalidation import DataValidation
 
     book = opened_workbook("the sheet", old[0], rich_text=True) if old else Workbook()
-    name = old[1] if old else book.active.title
-    place = book.sheetnames.index(name)
-    del book[name]
-    book.active = tab = book.create_sheet(name if old else "review", place)
-    for number, row in enumerate(rows, 1):
-        put_row(tab, number, [as_text(protected(cell) if str(cell)[:1] == "'" else cell) for cell in row])
-    fill = PatternFill("solid", fgColor="FFF6D5")
-    for cell in tab["B"]:
-        cell.number_format, cell.fill = "@", fill  # as text, 1-2 is no date
-    for cell, width in zip(tab[1], widths, strict=False):
-        cell.font, tab.column_dimensions[cell.column_letter].width = Font(bold=True), width
-    tab.freeze_panes, tab.auto_filter.ref = "C2", tab.dimensions
-    listed = DataValidation("list", f'"{",".join(choices[0])}"', prompt=choices[1], showInputMessage=True)
-    listed.add(f"B2:B{len(rows) + 1}")
-    tab.add_data_validation(listed)
+    tab = book[old[1]] if old else book.active
+    top, columns = _rearrange(tab, rows) if old else (1, list(range(1, len(rows[0]) + 1)))
+    for number, row in enumerate(rows, top):
+        for column, value in zip(columns, row, strict=True):
+            cell = tab.cell(number, column)
+            if cell.data_type != "f" and (column in columns[: len(widths)] or cell.value is None):
+                put_cell(cell, _stored(value))
+        if not (cell := tab.cell(number, columns[1])).fill.fill_type:
+            cell.number_format, cell.fill = (
+                "@",
+                PatternFill("solid", fgColor="FFF6D5"),
+            )  # as text, 1-2 is no date
+    if not old:
+        tab.title, tab.freeze_panes = "review", "C2"
+        for cell, width in zip(tab[1], widths, strict=False):
+            cell.font, tab.column_dimensions[cell.column_letter].width = Font(bold=True), width
+    end, letter = top + len(rows), tab.cell(top, columns[1]).column_letter
+    tab.auto_filter.ref = None if tab.tables else f"A{top}:{tab.cell(end - 1, tab.max_column).coordinate}"
+    if not tab.data_validations.count:
+        listed = DataValidation("list", f'"{",".join(choices[0])}"', prompt=choices[1], showInputMessage=True)
+        listed.add(f"{letter}{top + 1}:{letter}{max(end, _ROOM)}")
+        tab.add_data_validation(listed)
     return saved_workbook(book)
 
 
@@ -62,15 +108,10 @@ def form_bytes(
 ) -> bytes:
     """The second column is the one to fill in. A workbook offers `choices` there, with a hint.
 
-    It replaces the named sheet of the `old` workbook. Text has the mark by which Excel knows UTF-8.
+    It is written into the named sheet of the `old` workbook, where the columns past the `widths` are the
+    user's. Text has the mark by which Excel knows UTF-8.
     """
     if container == "xlsx":
         return _workbook(rows, widths, choices, old)
-    plain = (
-        [
-            cell if at == 1 and str(cell).isdigit() and len(cell) == 1 else protected(cell)
-            for at, cell in enumerate(row)
-        ]
-        for row in rows
-    )
+    plain = ([(as_text if at == 1 else protected)(cell) for at, cell in enumerate(row)] for row in rows)
     return codecs.BOM_UTF8 + format_rows(plain, container)

@@ -75,15 +75,18 @@ def _delimited(rows: Iterable[Cells], mark: str) -> str:
     return out.getvalue()
 
 
-def put_row(tab: Any, number: int, row: Cells, old: Row = ()) -> None:
+def put_cell(cell: Any, value: Any) -> None:
+    cell.value = (cleaned(value) or None) if isinstance(value, str) else value
+    if isinstance(cell.value, str):
+        cell.data_type = "s"
+        if not cell.value[0].isalpha():  # so that it is still text once it has been edited
+            cell.quotePrefix = True
+
+
+def _put(tab: Any, number: int, row: Cells, old: Row = ()) -> None:
     for column, value in enumerate(row):
         if value != "".join(old[column : column + 1]):
-            cell = tab.cell(number, column + 1)
-            cell.value = (cleaned(value) or None) if isinstance(value, str) else value
-            if isinstance(cell.value, str):
-                cell.data_type = "s"
-                if not cell.value[0].isalpha():  # so that it is still text once it has been edited
-                    cell.quotePrefix = True
+            put_cell(tab.cell(number, column + 1), value)
 
 
 def _unmerge(tab: Any) -> None:
@@ -107,7 +110,7 @@ def format_rows(rows: Iterable[Cells], container: str) -> bytes:
 
     book = Workbook()
     for number, row in enumerate(rows, 1):
-        put_row(book.active, number, row)
+        _put(book.active, number, row)
     return saved_workbook(book)
 
 
@@ -184,9 +187,9 @@ class Sheet:
         if any(at for at in changed):  # which a merged cell would not allow
             _unmerge(tab)
         for at, row in changed.items():
-            put_row(tab, self.numbers[at], row or [""] * len(self.rows[at]), self.rows[at])
+            _put(tab, self.numbers[at], row or [""] * len(self.rows[at]), self.rows[at])
         for number, row in enumerate(added, last + 1):
-            put_row(tab, number, row)
+            _put(tab, number, row)
         for area in [tab.auto_filter, *(part for t in tab.tables.values() for part in (t, t.autoFilter))]:
             if area is not None and area.ref:
                 area.ref = re.sub(rf"(?<=[A-Z]){last}$", str(last + len(added)), area.ref)

@@ -82,6 +82,7 @@ class Decision(NamedTuple):
 
     parents: tuple[str, ...] = ()
     same_as: str | None = None
+    top: bool = False  # it is a concept with no parent
     skip: bool = False  # or else none of the proposals is right
 
 

@@ -19,19 +19,17 @@ if TYPE_CHECKING:
     from w2h.hierarchy.taxonomy import Taxonomy
 
 PROPOSALS = 5  # for each term
-SAME_AS, NONE, SKIP = "same as ", "none of these", "skip"
+SAME_AS, NONE, SKIP, TOP = "same as ", "none of these", "skip", "top"
 NUMBERS = range(1, PROPOSALS + 1)
-OUTCOME = "if undecided"
+OUTCOME = "w2h's choice"
 COLUMNS = [
     *("term", "decision"),
     *(f"{name} {k}" for k in NUMBERS for name in ("parent", "score")),
     *(f"path {k}" for k in NUMBERS),
     *("evidence", OUTCOME),
 ]
-_WIDTHS = {"term": 32, "decision": 16, "parent": 30, "score": 8, "path": 50, "evidence": 90, "if": 30}
-_HELP = (
-    f"A number from 1 to {PROPOSALS}, or several; any concept's label or ID; {SAME_AS}LABEL; {NONE}; {SKIP}."
-)
+_WIDTHS = {"term": 32, "decision": 16, "parent": 30, "score": 8, "path": 50, "evidence": 90, "w2h's": 30}
+HELP = f"a number from 1 to {PROPOSALS}, a concept's label or ID, {SAME_AS}LABEL, {TOP}, {NONE} or {SKIP}"
 _DEPTH, _QUOTED = 12, 300  # the steps of a path that are shown; the characters of a sentence
 
 
@@ -57,6 +55,8 @@ class SheetRow(NamedTuple):
 def _header(sheet: Sheet) -> tuple[int, list[str]] | None:
     for at, row in enumerate(sheet.rows):
         names = [name.lower() if name.lower() in COLUMNS else name for name in map(tidy, row)]
+        if "ï»¿term" in names:
+            raise InputError(f"{sheet.path}: its accents are garbled; open the CSV file again, as UTF-8")
         if {"term", "decision"} <= set(names):
             return at, names
     return None
@@ -124,12 +124,21 @@ def _evidence(proposals: list[Proposal]) -> str:
     return " | ".join(parts)
 
 
+def outcomes_of(taxonomy: "Taxonomy") -> dict[str, str]:
+    """Where each new term went."""
+    found: dict[str, list[str]] = {term: [] for term in taxonomy.proposals}
+    for edge in taxonomy.edges:
+        found.get(edge.hyponym, []).append(edge.hypernym)
+    found |= {term: [SAME_AS + concept] for term, concept in taxonomy.merged.items()}
+    return {term: " | ".join(parents) or "not placed" for term, parents in found.items()}
+
+
 def _fresh_rows(taxonomy: "Taxonomy") -> Iterator[dict[str, Any]]:
     """Surest first."""
     parents: dict[str, list[str]] = defaultdict(list)
     for edge in taxonomy.edges:
         parents[edge.hyponym].append(edge.hypernym)
-    paths: dict[str, str] = {}
+    paths, outcomes = dict[str, str](), outcomes_of(taxonomy)
 
     def path_of(concept: str) -> str:
         if concept not in paths:
@@ -143,11 +152,7 @@ def _fresh_rows(taxonomy: "Taxonomy") -> Iterator[dict[str, Any]]:
         taxonomy.proposals.items(), key=lambda item: -item[1][0].chance if item[1] else 1
     ):
         cells: dict[str, Any] = {"term": term, "evidence": _evidence(proposals)}
-        cells[OUTCOME] = (
-            SAME_AS + taxonomy.merged[term]
-            if term in taxonomy.merged
-            else " | ".join(parents[term]) or "not placed"
-        )
+        cells[OUTCOME] = outcomes[term]
         for k, one in enumerate(proposals, 1):
             cells |= {f"parent {k}": SAME_AS * one.same + one.concept, f"score {k}": round(one.chance, 2)}
             cells[f"path {k}"] = path_of(one.concept)
@@ -197,9 +202,11 @@ def new_sheet(path: Path, force: bool, inputs: Iterable[Any]) -> Iterator[Callab
                 ]
             ),
         )
-        widths = [_WIDTHS.get(name.split()[0], 30) for name in rows[0]]
-        choices = [*map(str, NUMBERS), NONE, SKIP]
-        file.write(form_bytes(rows, container, widths, (choices, _HELP), old.workbook if old else None))
+        widths = [_WIDTHS[name.split()[0]] for name in COLUMNS]
+        choices = [*map(str, NUMBERS), TOP, NONE, SKIP]
+        file.write(
+            form_bytes(rows, container, widths, (choices, f"Write {HELP}."), old.workbook if old else None)
+        )
 
     with new_file(path, force or is_sheet(path), inputs) as file:
         yield write

@@ -122,6 +122,10 @@ class Taxonomy:
             self.terms if self.is_draft else [term for term, one in self.concepts.items() if one.id is None]
         )
         linked = {term for edge in self.edges for term in (edge.hyponym, edge.hypernym)} if terms else set()
+        # A person's decision keeps a term that they made a top, or gave another name.
+        linked |= {
+            self.merged.get(term, term) for term, one in self.decisions.items() if one.top or one.same_as
+        }
         return [term for term in terms if term not in linked]
 
     def check_acyclic(self) -> None:

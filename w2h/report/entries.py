@@ -12,7 +12,7 @@ import xxhash
 from w2h.corpus.lexicon import Lexicon
 from w2h.files.forms import form_bytes
 from w2h.hierarchy.concepts import Decision, Proposal
-from w2h.hierarchy.review import NONE, SAME_AS, SKIP, sheet_rows
+from w2h.hierarchy.review import NONE, SAME_AS, SKIP, TOP, sheet_rows
 from w2h.hierarchy.taxonomy import Taxonomy
 from w2h.matrices import best, blocks
 from w2h.model.search import hypernyms_of_many
@@ -109,7 +109,7 @@ class _Entries:
         if decision.same_as or decision.parents:
             named = [decision.same_as] if decision.same_as else decision.parents
             return {"kind": "same" if decision.same_as else "parents", "names": named}
-        return {"kind": "skip" if decision.skip else "none", "names": []}
+        return {"kind": "top" if decision.top else "skip" if decision.skip else "none", "names": []}
 
     def aliases(self, taxonomy: Taxonomy) -> dict[int, list[str]]:
         """Synonyms, and the forms that the corpus has."""
@@ -177,7 +177,7 @@ def page_data(model: StoredModel, taxonomy: Taxonomy, prominent: np.ndarray) -> 
         "decisions": {places[term]: entries.decision(one) for term, one in taxonomy.decisions.items()},
         "order": [places[term] if term in taxonomy.proposals else None for term in order],
         "sheet": sheet,
-        "wording": {"same": SAME_AS, "none": NONE, "skip": SKIP},
+        "wording": {"same": SAME_AS, "none": NONE, "skip": SKIP, "top": TOP},
         "words": entries.words(),
         "weak": WEAK if model.scorer().gives_odds else None,
         "texts": entries.texts,

@@ -19,6 +19,18 @@ from w2h.report.entries import page_data, prominent_rows, title_of
 from w2h.report.tables import fact_rows, report_tables
 from w2h.taxonomy.building import build_taxonomy
 
+_FACTS = (
+    "language",
+    "tokens",
+    "vocabulary",
+    "phrases",
+    "mined_pairs",
+    "arch",
+    "vectors",
+    "recipe",
+    "dim",
+    "epochs",
+)
 _TERMS, _WORST = 150, 8  # of a taxonomy that is not given; errors that are shown
 
 
@@ -64,7 +76,7 @@ def write_report(
             page,
             title=title_of(taxonomy),
             scorer=model.default_scorer,
-            facts=fact_rows(facts),
+            facts=fact_rows({name: facts[name] for name in _FACTS if name in facts}),
             loss=model.trained and charts.loss_curve(model.trained.losses),
             abstractness=model.trained and charts.abstractness_by_count(model),
             data=page_data(model, taxonomy, prominent),

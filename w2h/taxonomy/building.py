@@ -15,7 +15,7 @@ from w2h.model.stored import StoredModel
 from w2h.settings import GROWN, MIN_SCORE
 from w2h.taxonomy.checking import Check, check, links_of
 from w2h.taxonomy.choosing import Chooser
-from w2h.taxonomy.deciding import apply_decisions, merge, read_decisions
+from w2h.taxonomy.deciding import apply_decisions, merge, note_changes, read_decisions
 from w2h.taxonomy.encoder import load_encoder
 from w2h.taxonomy.growing import grown
 from w2h.taxonomy.matching import Index
@@ -97,7 +97,7 @@ def _lessons(taxonomy: Taxonomy, places: dict[str, int]) -> Lessons:
     for term, decision in taxonomy.decisions.items():
         if decision.parents:
             lessons[0].append(places[term])
-        elif not (decision.skip or decision.same_as):
+        elif not (decision.skip or decision.same_as or decision.top):
             offered = (one.concept for one in taxonomy.proposals[term] if not one.same)
             lessons[1].extend((places[term], places[concept]) for concept in offered if concept in places)
     return Lessons(*lessons)
@@ -139,7 +139,8 @@ def _place(model: StoredModel, taxonomy: Taxonomy, asked: Asked, options: Option
     own = np.split(offered, ranking.child[offered].searchsorted(children[1:]))
     for child, its in zip(children, own, strict=True):
         recorder.record(child, chooser.without_cycles(its), chooser.chosen.get(child, []), twins.get(child))
-    for at in merged:
+    left_out = set(() if taxonomy.is_draft else taxonomy.unplaced)
+    for at in (at for at in merged if terms[twins[at].concept] not in left_out):
         merge(taxonomy, terms[at], terms[twins[at].concept])
 
 
@@ -182,6 +183,7 @@ def build_taxonomy(
     settled |= {top or "", *taxonomy.decisions}
     if undecided := [term for term in taxonomy.concepts if term not in settled]:
         _place(model, taxonomy, Asked(undecided, top, growing, barred), options)
+    note_changes(taxonomy)
     return taxonomy
 
 

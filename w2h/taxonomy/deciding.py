@@ -10,7 +10,18 @@ from typing import Any
 from w2h.errors import InputError, some
 from w2h.files.tables import read_number
 from w2h.hierarchy.concepts import Decision, Edge, Proposal, tidy
-from w2h.hierarchy.review import NONE, PROPOSALS, SAME_AS, SKIP, SheetRow, read_sheets
+from w2h.hierarchy.review import (
+    HELP,
+    NONE,
+    OUTCOME,
+    PROPOSALS,
+    SAME_AS,
+    SKIP,
+    TOP,
+    SheetRow,
+    outcomes_of,
+    read_sheets,
+)
 from w2h.hierarchy.taxonomy import Taxonomy
 from w2h.machine import notices
 from w2h.taxonomy.matching import Index
@@ -19,7 +30,9 @@ _UNDO = "extend the file as it was before"
 DECIDED = "decided in review"
 # A spreadsheet may turn "1,3" into the number 1.3.
 _NUMBERS = re.compile(r"\d(?:(?:[\s,;|+&.]|and)+\d)*[.,;]?")
-_SAME_AS = re.compile(r"same[ _-]?as\b:? *(.*)", re.IGNORECASE)
+_SAME_AS = re.compile(r"(?:same[ _-]?as|synonym of)\b:? *(.*)", re.IGNORECASE)
+_NUMBER = re.compile(rf"(?:parent *|#)?([1-{PROPOSALS}])", re.IGNORECASE)
+_NEAR = 60  # the likeness, of 100, of a label that is worth suggesting
 _PARTINGS = (r"\|", "[|;]", "[|;,]", r"[|;,+&]|\band\b")  # tried in turn
 
 
@@ -67,7 +80,7 @@ class _Reader:
             return self._index.find(name) or [name]
         key = re.sub(r"(?i)^id[: ] *|^<|>$", "", name)
         by_id = self._by_id.get(key) or self._by_id.get(key.partition(":")[2] * (":/" not in key))
-        return by_id or self._index.find(name)
+        return by_id or self._index.find(name) or self._index.find(name.rpartition(" > ")[2])  # or a path
 
     def _concept(self, name: str) -> str:
         from rapidfuzz import fuzz, process, utils
@@ -75,11 +88,13 @@ class _Reader:
         concepts = self._taxonomy.concepts
         if not (found := self._find(name)):
             labels = [NONE, SKIP, *(term for term, concept in concepts.items() if concept.usable)]
-            nearest = process.extractOne(name, labels, scorer=fuzz.ratio, processor=utils.default_process)
+            near, likeness, _ = process.extractOne(
+                name, labels, scorer=fuzz.ratio, processor=utils.default_process
+            ) or ("", 0, 0)
             hint = (
-                "part numbers with semicolons"
-                if re.match(r"[\d\W]+$|\d+-", name)
-                else nearest and f"did you mean {nearest[0]!r}?"
+                f"did you mean {near!r}?"
+                if likeness >= _NEAR
+                else f"write {HELP} (the nearest label is {near!r})"
             )
             raise _Slip(f"no concept is called {name!r}; {hint}")
         if len(found) > 1:
@@ -94,11 +109,13 @@ class _Reader:
         return cell.removeprefix(SAME_AS * same), same
 
     def _choice(self, part: str, row: SheetRow) -> tuple[str, bool]:
-        if re.fullmatch(f"[1-{PROPOSALS}]", part):
-            if not (cell := row.offered[int(part) - 1]):
-                raise _Slip(f"there is no parent {part}; choose another, or write a concept's label")
+        if (number := _NUMBER.fullmatch(part)) and (part.isdigit() or part not in self._taxonomy.concepts):
+            if not (cell := row.offered[int(number[1]) - 1]):
+                raise _Slip(f"there is no parent {number[1]}; choose another, or write a concept's label")
             name, same = self.offered(cell)
-            return self._concept(_quoted(name) if name not in self._taxonomy.concepts else name), same
+            if not self._find(_quoted(name)):
+                raise _Slip(f"its choice {name!r} is no concept here; give the --extend that made the sheet")
+            return self._concept(_quoted(name)), same
         if (found := _SAME_AS.fullmatch(part)) and part not in self._taxonomy.concepts:
             return self._choice(found[1], row)[0], True
         if part.isdigit() and not self._find(part):
@@ -119,16 +136,28 @@ class _Reader:
         raise max(slips, key=lambda both: both[0])[1]
 
     def decision(self, row: SheetRow) -> Decision:
-        if (word := row.decision.lower().rstrip(".")) in (SKIP, NONE, "none") and not (
-            word == "none" and self._find(word)
-        ):
-            return Decision(skip=word == SKIP)
+        word = row.decision.lower().rstrip(".")
+        if word in (SKIP, NONE) or (word in (TOP, "none") and not self._find(word)):
+            return Decision(top=word == TOP, skip=word == SKIP)
         choices = list(dict.fromkeys(self._choices(row.decision, row)))
         if not any(same for _, same in choices):
             return Decision(tuple(concept for concept, _ in choices))
         if len(choices) > 1:
             raise _Slip(f"a term that is the {SAME_AS}a concept takes nothing more; keep one choice")
         return Decision(same_as=choices[0][0])
+
+    def decisions(self, rows: dict[str, SheetRow]) -> dict[str, Decision]:
+        """The first slip is explained, and the others' rows are named."""
+        found, slips = dict[str, Decision](), []
+        for name, row in rows.items():
+            try:
+                found |= {name: self.decision(row)} if row.decision else {}
+            except _Slip as slip:
+                slips.append((row.where, slip))
+        if slips:
+            others = some((where.rpartition(", ")[2] for where, _ in slips[1:]), 20)
+            raise InputError(f"{slips[0][0]}: {slips[0][1]}" + f" (more slips: {others})" * bool(others))
+        return found
 
     def proposals(self, row: SheetRow) -> list[Proposal]:
         """Those that the person saw."""
@@ -178,7 +207,7 @@ def _hang(taxonomy: Taxonomy) -> None:
     parents = {
         term: [_final(taxonomy, parent, taxonomy.rows[term]) for parent in decision.parents]
         for term, decision in taxonomy.decisions.items()
-        if decision.parents
+        if decision.parents or decision.top
     }
     kept = [edge for edge in taxonomy.edges if edge.hypernym in parents.get(edge.hyponym, [edge.hypernym])]
     had = {(edge.hyponym, edge.hypernym) for edge in kept}
@@ -192,11 +221,8 @@ def _hang(taxonomy: Taxonomy) -> None:
 def apply_decisions(taxonomy: Taxonomy, index: Index, rows: dict[str, SheetRow]) -> None:
     """Every decided term is in the taxonomy by now, as a concept or a synonym."""
     reader, loose, taxonomy.rows = _Reader(taxonomy, index), set(taxonomy.unplaced), dict(rows)
-    for name, row in ((name, row) for name, row in rows.items() if row.decision):
-        try:
-            decision, term = reader.decision(row), index.find(name)[0]
-        except _Slip as slip:
-            raise InputError(f"{row.where}: {slip}") from None
+    for name, decision in reader.decisions(rows).items():
+        row, term = rows[name], index.find(name)[0]
         if term != name and (decision.same_as == term or name in taxonomy.concepts[term].synonyms):
             if decision.same_as != term and (decision.parents or decision.same_as):
                 raise InputError(f"{row.where}: {name!r} is already a synonym of {term!r}; {_UNDO}")
@@ -210,3 +236,24 @@ def apply_decisions(taxonomy: Taxonomy, index: Index, rows: dict[str, SheetRow])
     for term, decision in taxonomy.decisions.items():
         if decision.same_as:
             merge(taxonomy, term, _final(taxonomy, term, taxonomy.rows[term]))
+
+
+def note_changes(taxonomy: Taxonomy) -> None:
+    """What a person who has filled in a sheet would not expect."""
+    now, rows = outcomes_of(taxonomy), taxonomy.rows.items()
+    shown = {term: row.cells.get(OUTCOME) for term, row in rows if term in now and not row.decision}
+    if moved := [f"{term} ({now[term]})" for term, old in shown.items() if old and old != now[term]]:
+        notices.warning(f"w2h's choice for these open rows is no longer the sheet's: {some(moved, 30)}")
+    named = (
+        taxonomy.merged.get(name, name)
+        for one in taxonomy.decisions.values()
+        for name in (*one.parents, one.same_as)
+        if name
+    )
+    hung = {edge.hyponym for edge in taxonomy.edges} | {
+        term for term, one in taxonomy.decisions.items() if one.top
+    }
+    if not taxonomy.is_draft and (
+        tops := [term for term in named if term not in hung and taxonomy.concepts[term].id is None]
+    ):
+        notices.warning(f"Added at the top, since decisions need them and they found no parent: {some(tops)}")

@@ -12,28 +12,13 @@ import numpy as np
 from w2h.entailment import sigmoid
 from w2h.fitting.ranker import refitted
 from w2h.model.ranker import Ranker, shipped
-from w2h.taxonomy.candidates import Candidates, Known, candidates, pair_matrix
+from w2h.taxonomy.bounds import bounded
+from w2h.taxonomy.candidates import Candidates, Known, candidates
 from w2h.taxonomy.features import Features, describe, in_context
 from w2h.taxonomy.scene import Scene
 
 Links = Sequence[tuple[int, int]]
 LEAST_LEAVES = 40  # of a hierarchy that is learnt from
-_NOTICED = 0.05  # a chance
-# An edge with none of these grounds, no such likeness and no such chance in the corpus is only a guess.
-_GROUNDS = ("letter ending", "ends a synonym", "in its definition", "share of the parent's words")
-_LIKENESSES = (
-    "letters",
-    "vector",
-    "encoder",
-    "letters of its children",
-    "vector of its children",
-    "encoder of its children",
-    "votes by all",
-)
-_ALIKE, _PLAUSIBLE, _GUESS = 0.3, 0.08, 0.05
-_LONG_ENDING = 1.5  # the strength of a letter ending of six letters
-_HEAD = 0.5, 0.75  # how often, at least, a term's ending is its parent; and an ancestor
-_AGREED = 0.15  # the least chance of a parent that siblings vouch for
 FOLDS = 5
 _TRUST = 0.25  # the shipped ranker's share beside a refitted one
 _MOST_LEAVES, _ROUNDS = 1500, 2  # that are learnt from; and how often each of them may be
@@ -103,46 +88,6 @@ def _taught(scene: Scene, links: Links, truth: Known, lessons: Lessons) -> Ranke
     return refitted(ranker, np.vstack(tables), np.vstack(labels, dtype=np.float32)) if tables else ranker
 
 
-def _vouched(found: Candidates, chance: np.ndarray, direct: np.ndarray) -> np.ndarray:
-    """For a term's likeliest parent: the corpus's chance of it for the like terms that agree on it."""
-    first = (direct == found.best(direct)) & (direct > _AGREED)
-    size = found.neighbours.shape[0]
-    return first * found.at(found.neighbours @ pair_matrix(size, found.child, found.parent, chance * first))
-
-
-def _bound(
-    scene: Scene,
-    found: Candidates,
-    known: Known,
-    features: Features,
-    direct: np.ndarray,
-    true: np.ndarray,
-    taught: bool,
-) -> None:
-    """Keep the chances, in place, within what the evidence allows.
-
-    WordNet's subtrees cannot teach this, since there nearly every term has a place.
-    """
-    named = np.any([features[name] for name in _GROUNDS], axis=0)
-    alike = np.max([features[name] for name in _LIKENESSES], axis=0) > _ALIKE
-    ranked = np.maximum(true, 1e-3)
-    true *= np.where(named | alike | (features["chance"] > _PLAUSIBLE), 1, _GUESS)
-    np.maximum(true, features["chance"], out=true)
-    if not taught:
-        direct *= np.sqrt(
-            np.maximum(1, true / ranked)
-        )  # what the corpus is surer of is a likelier parent too
-        true += (1 - true) * _vouched(found, features["chance"], direct)
-        # A phrase is a kind of its head, unless the corpus knows better.
-        allowed = (features["chance"] > _PLAUSIBLE) | ~scene.seen[found.child] | ~scene.seen[found.parent]
-        plain = allowed & ((features["longest ending"] > 0) | (features["letter ending"] > _LONG_ENDING))
-        direct[plain], true[plain] = np.maximum(direct[plain], _HEAD[0]), np.maximum(true[plain], _HEAD[1])
-    # A vocabulary may well have *Beer* under *Wine & Beer*, and then its own example counts.
-    for at in np.flatnonzero((true > _NOTICED) & ~(known.children > 0)[found.parent]).tolist():
-        if scene.wording.rules_out(found.child[at], found.parent[at]):
-            direct[at] = true[at] = 0
-
-
 def rank(
     scene: Scene, links: Links, children: np.ndarray, root: int | None = None, lessons: Lessons | None = None
 ) -> Ranking:
@@ -157,7 +102,7 @@ def rank(
         odds += _TRUST * (shipped("placing-2").log_odds(features) - odds)
     direct, true = sigmoid(odds.astype(float)).T
     true = np.maximum(direct, true)
-    _bound(scene, found, known, features, direct, true, taught)
+    direct, true = bounded(scene, found, known, features, direct, true, taught)
     order = np.lexsort((found.parent, -direct, found.child))
     grounds = {
         name: features[name][order]

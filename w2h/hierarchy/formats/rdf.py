@@ -174,13 +174,16 @@ class Rdf(Document):
 
     def _statements(self, changes: Changes) -> dict[str, list]:
         said: dict[str, list] = defaultdict(list)
-        parents = dict(list(changes.added))
+        parents, uses = dict(list(changes.added)), Counter(self._schemes.values())
+        usual = max(uses, key=uses.__getitem__, default=None)
         for key in changes.new:
             self._about(key, changes.concepts[key], said)
             above = key
             while self._schemes and above in parents and above not in self.concepts:
                 above = parents[above]
-            said[key] += [(SKOS + "inScheme", self._schemes.get(above))] * (above in self._schemes)
+            scheme = self._schemes.get(above, usual if above not in self.concepts else None)
+            said[key] += [(SKOS + "inScheme", scheme)] * bool(scheme)
+            said[key] += [(SKOS + "topConceptOf", scheme)] * bool(scheme and key not in parents)
         for key, synonyms in changes.synonyms.items():
             for text in synonyms:
                 self._name(key, text, said, synonym=True)

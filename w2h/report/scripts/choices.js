@@ -1,5 +1,5 @@
 // A person's choices, and the taxonomy that follows from them.
-// A choice has a kind (parents, same, none or skip) and the names of concepts.
+// A choice has a kind (parents, same, top, none or skip) and the names of concepts.
 const STORE = "w2h-" + data.key;
 const queue = data.order.filter(at => at !== null);
 const given = at => JSON.stringify(data.decisions[at] ?? null);
@@ -44,7 +44,8 @@ function arrange() {
     push(parents, child, { parent, score });
     push(children, parent, child);
   }
-  unplaced = [...new Set([...queue, ...data.unplaced])].filter(at => !parents.has(at) && !children.has(at) && !sameAs.has(at));
+  const kept = new Set([...choices].filter(([, { kind }]) => kind === "top" || kind === "same").map(([at]) => resolved(at)));
+  unplaced = [...new Set([...queue, ...data.unplaced])].filter(at => ![parents, children, sameAs, kept].some(some => some.has(at)));
 }
 
 // Would a term end up beneath itself there?

@@ -84,7 +84,9 @@ document.addEventListener("keydown", event => {
   if (event.ctrlKey || event.metaKey || event.altKey || event.target.matches("[type=text], [type=search]")) return;
   const press = id => () => byId(id)?.click(), previous = queue[queue.indexOf(current) - 1];
   const actions = { n: press("none"), s: press("skip"), j: press("review"), k: () => previous === undefined || go(previous), "/": () => search.focus() };
-  const action = /^[1-5]$/.test(event.key) ? press("option-" + event.key) : actions[event.key.toLowerCase()];
+  const digit = /^(?:Digit|Numpad)([1-5])$/.exec(event.code)?.[1], [concept, , , same] = data.proposals[current]?.[digit - 1] ?? [];
+  const pick = () => byId("option-" + digit).disabled || flip(current, names[concept], same, !!same || !event.shiftKey);
+  const action = concept !== undefined ? pick : actions[event.key.toLowerCase()];
   if (action) {
     event.preventDefault();
     action();

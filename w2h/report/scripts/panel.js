@@ -8,7 +8,7 @@ function whereItIs(at) {
   const choice = choiceOf(at), edges = parents.get(at) ?? [];
   if (!isTerm(at)) return note("A word of the text. It is not in the taxonomy.");
   if (sameAs.has(at)) return note(choice ? "Another name for " : "Probably another name for ", link(sameAs.get(at)), ".");
-  if (!edges.length && children.has(at)) return note("A top term.");
+  if (!edges.length && (children.has(at) || choice?.kind === "top")) return note("A top term.");
   if (!edges.length && at in data.proposals) return note(choice ? "Not placed, as decided." : "Not placed: no parent is sure enough.");
   return edges.length ? edges.map(({ parent, score }) => element("p.path", [
     pathLinks(pathOf(parent)), " › ", names[at],
@@ -22,10 +22,11 @@ function decide(at, choice) {
   redraw();
 }
 
-// Parents add up. Any other choice stands alone.
-function flip(at, name, same) {
+// Ticked parents add up. Any other choice stands alone.
+function flip(at, name, same, alone = same) {
   const kind = same ? "same" : "parents", old = choiceOf(at)?.kind === kind ? choiceOf(at).names : [];
-  const now = old.includes(name) ? old.filter(other => other !== name) : same ? [name] : [...old, name];
+  const now = alone ? old.length === 1 && old[0] === name ? [] : [name]
+    : old.includes(name) ? old.filter(other => other !== name) : [...old, name];
   decide(at, now.length ? { kind, names: now } : null);
 }
 
@@ -80,9 +81,10 @@ function choices(at) {
   return [
     heading("Choose its place", "chance of being the direct parent"),
     options.map((one, k) => option(at, one, k)),
-    element("div.actions", [button("none", "None of these", false), button("skip", "Skip", needed), element("button.main", ["Next"], { id: "next", onclick: goToNext })]),
+    element("div.actions", [button("none", "None of these", false), button("top", "Top", false), button("skip", "Skip", needed), element("button.main", ["Next"], { id: "next", onclick: goToNext })]),
+    needed && element("p.quiet.small", ["It cannot be skipped, since another choice names it."]),
     anotherConcept(at),
-    element("p.quiet.small.keys", ["Keys: ", parted([["1–5", "choose"], ["N", "none of these"], ["S", "skip"], ["J", "next"], ["K", "previous"], ["/", "find"]]
+    element("p.quiet.small.keys", ["Keys: ", parted([["1–5", "choose"], ["Shift", "add one"], ["N", "none of these"], ["S", "skip"], ["J", "next"], ["K", "previous"], ["/", "find"]]
       .map(([key, effect]) => [element("kbd", [key]), " " + effect]), " · ")]),
   ];
 }
