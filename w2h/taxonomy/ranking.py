@@ -4,7 +4,7 @@ One shipped ranker guesses from each pair alone. A second sees those guesses for
 is refitted on the user's own hierarchy if that is large enough.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -65,23 +65,30 @@ def _refusals(scene: Scene, known: Known, refused: Links, ranker: Ranker) -> tup
     return table, sigmoid(ranker.network(table)) * [0, 1]
 
 
+def _folds(leaves: np.ndarray, rng: np.random.Generator) -> Iterator[np.ndarray]:
+    for _ in range(min(_ROUNDS, -(-_MOST_LEAVES // len(leaves)))):
+        drawn = rng.permutation(leaves)[:_MOST_LEAVES]
+        yield from np.array_split(drawn, -(-FOLDS * len(drawn) // len(leaves)))
+
+
 def _taught(scene: Scene, links: Links, truth: Known, lessons: Lessons) -> Ranker:
-    """Some leaves at a time are taken out and placed again, so that no term sees its own edge."""
+    """Some leaves at a time are taken out and placed again, so that no term sees its own edge.
+
+    Decided terms are placed once more among all the new ones, as the terms that are left will be.
+    """
     leaves, ranker = leaves_of(truth, scene.usable), shipped("placing-2")
     if len(leaves) < LEAST_LEAVES:
         return ranker
     rng, tables, labels = np.random.default_rng(0), [], []
-    decided = leaves[np.isin(leaves, lessons.placed)]  # they are most like the terms that are left
-    for _ in range(min(_ROUNDS, -(-_MOST_LEAVES // len(leaves)))):
-        drawn = np.append(rng.permutation(decided), rng.permutation(np.setdiff1d(leaves, decided)))[
-            :_MOST_LEAVES
-        ]
-        for fold in np.array_split(rng.permutation(drawn), -(-FOLDS * len(drawn) // len(leaves))):
-            out = set(fold.tolist())
-            known = Known(scene.size, [link for link in links if link[0] not in out])
-            if len((found := candidates(scene, known, np.sort(fold), scene.usable & truth.placed)).child):
-                tables.append(ranker.table(_described(scene, known, found)))
-                labels.append(labels_of(found, truth))
+    rounds = [(fold, scene.usable & truth.placed) for fold in _folds(leaves, rng)]
+    decided = rng.permutation(leaves[np.isin(leaves, lessons.placed)])[:_MOST_LEAVES]
+    rounds += [(fold, scene.usable) for fold in np.array_split(decided, _ROUNDS) if len(fold)]
+    for fold, usable in rounds:
+        out = set(fold.tolist())
+        known = Known(scene.size, [link for link in links if link[0] not in out])
+        if len((found := candidates(scene, known, np.sort(fold), usable)).child):
+            tables.append(ranker.table(_described(scene, known, found)))
+            labels.append(labels_of(found, truth))
     if tables and lessons.refused:
         table, refused = _refusals(scene, truth, lessons.refused, ranker)
         tables, labels = [*tables, table], [*labels, refused]
