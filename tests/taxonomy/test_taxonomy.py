@@ -70,6 +70,7 @@ def test_spelling_places_unknown_terms(model):
     found = model.taxonomy(["dog", "Sled Dog", "dog of war", "chemistry", "biochemistry", "xyzzy", "DOG"])
     assert parents(found) == {"Sled Dog": "dog", "dog of war": "dog", "biochemistry": "chemistry"}
     assert found.unplaced == ["xyzzy"] and found.format().endswith("Not placed:\n    xyzzy\n")
+    assert parents(model.taxonomy(["dog", "cat", "Dog, cat-like"])) == {"Dog, cat-like": "dog"}
     assert imported({"a": [1, 2]}).taxonomy(["x", "y"]).edges == []
 
 

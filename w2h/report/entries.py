@@ -22,7 +22,7 @@ from w2h.settings import WEAK
 SEARCHABLE = 8000  # words with scores of their own, which keeps the page to a few megabytes
 _MATCHES, _QUOTED, _SENTENCES = 8, 3, 2  # of a word; those of them that have sentences; and how many each
 _MAX_SENTENCE = 300  # characters
-_NAMED = 3  # top terms in the title
+_NAMED, _LARGE = 3, 0.1  # top terms in the title; their size, for the largest's
 Scored = list[tuple[int, float]]
 
 
@@ -42,8 +42,13 @@ def title_of(taxonomy: Taxonomy) -> str:
     sizes, top = Counter[str](), ""
     for depth, term, _ in taxonomy.outline():
         sizes[top := term if depth == 0 else top] += 1
-    names = [term for term, _ in sizes.most_common(_NAMED)]
-    return f"Taxonomy of {', '.join(names)}{' and more' * (len(sizes) > _NAMED)}" if names else "Taxonomy"
+    least = _LARGE * max(sizes.values(), default=0)
+    names = [term for term, size in sizes.most_common() if size >= least]
+    return (
+        f"Taxonomy of {', '.join(names[:_NAMED])}{' and more' * (len(names) > _NAMED)}"
+        if names
+        else "Taxonomy"
+    )
 
 
 def _hypernyms(model: StoredModel, rows: np.ndarray) -> Iterator[Scored]:

@@ -96,18 +96,12 @@ class Sameness:
                 near = {other for key in _one_short(word) for other in self._by_slip.get(key, ())[:_MOST]}
                 yield from ((*label[:k], other, *label[k + 1 :]) for other in sorted(near - {word}))
 
-    def _head(self, at: int) -> str:
-        """In *carcinoma, basal cell*, it is before the comma."""
-        before, comma, _ = self._concepts[at].label.partition(",")
-        words = self._labels[at][: len(re.findall(r"\w+", before))] if comma else ()
-        return self._plain(self._scene.wording.head_word(words or self._labels[at]))
-
     def _twins(self, at: int) -> Iterator[Twin]:
-        label = self._labels[at]
+        label, heads = self._labels[at], self._scene.wording.heads
         for other in self._by_spelling.get("".join(map(self._plain, label)), ())[:_MOST]:
             yield Twin(other, _SURE, "it is another spelling")
         for other in self._by_words.get(self._bag(label), ())[:_MOST]:
-            chance = _SURE if self._head(at) == self._head(other) else _REORDERED
+            chance = _SURE if self._plain(heads[at]) == self._plain(heads[other]) else _REORDERED
             yield Twin(other, chance, "it has the same words")
         for mended in self._mended(label):
             for other in self._by_spelling.get("".join(map(self._plain, mended)), ())[:_MOST]:

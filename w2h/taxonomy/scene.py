@@ -5,12 +5,12 @@ from collections.abc import Sequence
 import numpy as np
 from scipy import sparse
 
-from w2h.hierarchy.concepts import Concept, unqualified
+from w2h.hierarchy.concepts import Concept
 from w2h.model.neighbourhood import TRAITS, source
 from w2h.model.stored import StoredModel
 from w2h.taxonomy import likeness
 from w2h.taxonomy.likeness import STEM, Encoder
-from w2h.taxonomy.wording import Wording
+from w2h.taxonomy.wording import Wording, as_spoken
 
 NO_ODDS = -9.0
 _FITTING = 8  # parents that the mapped vectors propose
@@ -20,7 +20,10 @@ _GAIN, _LEVEL = 0.6, -3.0  # bring the log-odds of `combined` near to those of `
 
 def _name_in(model: StoredModel, concept: Concept) -> str:
     """The label, unless the corpus has only a synonym of it. A short one may mean something else there."""
-    names = [unqualified(concept.label), *(name for name in concept.synonyms if len(name) > 4)]
+    names = [
+        as_spoken(concept.label, model.lexicon.grammar),
+        *(name for name in concept.synonyms if len(name) > 4),
+    ]
     return next((name for name in names if name in model.lexicon), names[0])
 
 

@@ -8,6 +8,7 @@ from functools import cache
 import numpy as np
 from scipy import sparse
 
+from w2h.corpus.grammar import Grammar
 from w2h.corpus.lexicon import Lexicon
 from w2h.corpus.tokenizer import plain_form
 from w2h.hierarchy.concepts import Concept, unqualified
@@ -28,6 +29,13 @@ MATCHES = (
 _WORD = re.compile(r"[^\W_](?:[^\W_]|['’])*[+#]*")
 _MAX_WORDS, _SPAN, _DEFINING, _SYNONYMS = 40, 6, 16, 12  # of a text; of a name inside one; of a definition
 _LEAST_ENDING = 3  # letters
+
+
+def as_spoken(label: str, grammar: Grammar) -> str:
+    """With no qualifier, and with *carcinoma, basal cell* the right way round. A list stays as it is."""
+    first, _, rest = (label := unqualified(label)).partition(", ")
+    listed = re.search("[,&/]", rest) or not grammar.function_words.isdisjoint(rest.lower().split())
+    return f"{rest} {first}" if rest and not listed and grammar.head == "last" else label
 
 
 class Wording:
@@ -51,7 +59,7 @@ class Wording:
                 singular(part) for word in _WORD.findall(text)[:_MAX_WORDS] for part in grammar.elided(word)
             )
 
-        self.labels = [words(unqualified(concept.label)) or (concept.label,) for concept in concepts]
+        self.labels = [words(as_spoken(concept.label, grammar)) or (concept.label,) for concept in concepts]
         self.synonyms = [[*filter(None, map(words, concept.synonyms[:_SYNONYMS]))] for concept in concepts]
         self.definitions = [words(concept.definition) for concept in concepts]
         self.heads = [self.head_word(label) for label in self.labels]
