@@ -102,7 +102,8 @@ def building(model, gold):
 
 def reviewed(model, gold, new, old):
     """For the terms that are left: their first proposals, before and after the least sure are decided."""
-    graph, before = gold.graph, model.taxonomy(new, extend=old).proposals
+    first = model.taxonomy(new, extend=old)
+    graph, before = gold.graph.subgraph([*first.terms, *first.merged]), first.proposals
     order = sorted((term for term in before if graph.out_degree(term)), key=lambda t: before[t][0].chance)
     after = model.taxonomy(
         new, extend=old, decisions={term: [*graph[term]] for term in order[:DECIDED]}

@@ -6,7 +6,7 @@ from pathlib import Path
 import openpyxl
 import pytest
 import rdflib
-from helpers import imported, refused, run, write
+from helpers import DIM, imported, refused, run, write
 
 import w2h
 from w2h.hierarchy.concepts import Concept, Edge
@@ -344,3 +344,10 @@ def test_a_workbook_keeps_its_comments_colours_and_formulas(model):
     term, decision, *_, size = rows[first]
     assert term.row > 2 and (decision.value, size.value) == ("crow", f"=LEN(A{term.row})")
     assert term.font.italic and (term.comment.text, rows[dropped][0].comment.text) == ("sure?", "why?")
+
+
+def test_an_abbreviation_that_the_corpus_defines_is_written_back(world):
+    lines = [*world.lines(3000), *["It is an electrocardiogram trace (ECGT) of a cat."] * 9]
+    model = w2h.train_text(lines, "model", dim=DIM, epochs=1)
+    found = model.taxonomy(["ECGT"], extend=[("electrocardiogram trace", "test")])
+    assert found.concepts["electrocardiogram trace"].synonyms == ("ECGT",) and found.proposals["ECGT"][0].same

@@ -12,12 +12,13 @@ _SYMBOL = re.compile(r"[^\w ']")
 
 
 def key_of(lexicon: Lexicon, term: str) -> str:
-    """Capitals, hyphens, plurals and abbreviations make no difference. Symbols do: *CD4+* is not *CD4-*."""
+    """Capitals, hyphens and plurals make no difference. Symbols do: *CD4+* is not *CD4-*."""
     plain = _SPACING.sub(" ", unicodedata.normalize("NFKC", term).replace("’", "'")).strip() or term
     for form in () if _SYMBOL.search(plain) else (term, plain):
         row, through_head = lexicon.find(form)
         if row >= 0 and not through_head:
-            return _SPACING.sub(" ", lexicon.words[lexicon.lemmas[row]])
+            own, lemma = (_SPACING.sub(" ", lexicon.words[at]) for at in (row, lexicon.lemmas[row]))
+            return lemma if (" " in lemma) == (" " in own) else own  # an abbreviation is another name
     return plain.casefold() if _SYMBOL.search(plain) else lexicon.singular_form(plain).casefold() or plain
 
 

@@ -47,6 +47,9 @@ class Sameness:
         for at in usable:
             if short := self._abbreviation(at):
                 self._by_letters[short].append(at)
+        self._by_row = defaultdict[int, list[int]](list)
+        for at in (at for at in usable if scene.seen[at]):
+            self._by_row[scene.rows[at]].append(at)
         self._lengths = Counter(map(len, self._by_initials))
         self._by_slip: dict[str, list[str]] = defaultdict(list)
         for word in dict.fromkeys(
@@ -106,6 +109,8 @@ class Sameness:
         for mended in self._mended(label):
             for other in self._by_spelling.get("".join(map(self._plain, mended)), ())[:_MOST]:
                 yield Twin(other, _SLIP, "it differs by one letter")
+        for other in self._by_row.get(self._scene.rows[at], ())[:_MOST] if self._scene.seen[at] else ():
+            yield Twin(other, _SURE, "the corpus defines the one as the other")
         if short := self._abbreviation(at):
             yield from self._of_initials(at, self._by_initials.get(short, []), short)
         for letters in self._initials(label):
