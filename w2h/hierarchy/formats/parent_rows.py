@@ -20,6 +20,9 @@ class TableWriter:
         self._paths = table.paths_of(changes) if table.levels else {}
         depth = max(map(len, self._paths.values()), default=0)
         self._levels = deepened(rows, table.start, table.levels, depth) if depth else []
+        self._names = changes.new_names if table.takes_synonyms else {}
+        if self._names and SYNONYMS not in self._columns:
+            self._columns[SYNONYMS] = rows.new_column(SYNONYMS)
         self._gone = table.concepts.keys() - changes.concepts.keys()
         self._cut = {key for link in changes.removed for key in link}
         rehung = {child for child, _ in changes.added if child in table.concepts}
@@ -60,8 +63,6 @@ class TableWriter:
             self._rows.put(at, dict(zip(self._levels, [*path, *[""] * len(self._levels)], strict=False)))
 
     def _add_synonyms(self, key: str, names: Sequence[str]) -> None:
-        if SYNONYMS not in self._columns:
-            self._columns[SYNONYMS] = self._rows.new_column(SYNONYMS)
         for at in self._places[key] or [self._add_row(key)]:
             self._put(at, {SYNONYMS: with_synonyms(self._rows.cell(at, self._columns[SYNONYMS]), names)})
 
@@ -78,7 +79,7 @@ class TableWriter:
             named = set(chain(*links))
             for key in dict.fromkeys(key for key in alone if key not in named):
                 self._add_row(key)
-        for key, names in changes.new_names.items() if table.takes_synonyms else ():
+        for key, names in self._names.items():
             self._add_synonyms(key, names)
         for at in (at for key in self._gone for at in self._places[key]):
             self._rows.drop(at)
