@@ -17,6 +17,7 @@ _VIEWS = ("letters", "vector", "encoder")
 _LIKENESSES = (*_VIEWS, *(f"{name} of its children" for name in _VIEWS), "votes by all")
 _ALIKE, _PLAUSIBLE, _GUESS = 0.3, 0.08, 0.05
 _NOTICED, _AGREED, _LIKELY = 0.05, 0.15, 0.3  # chances
+_DENIED = 0.02  # the corpus's chance, for two words that it has, that no likeness makes up for
 _VOUCHED = 0.65  # the most that siblings can raise a chance to
 _UNBACKED, _BACKING = 0.3, 2.5  # the score under a parent that nothing backs; its gain with the share that is
 _STATED, _RIVAL = 1.0, 0.5  # the feature `mentions`, for a few of them; what is left to a rival
@@ -72,6 +73,8 @@ def _untaught(
     np.maximum(true, np.minimum(_VOUCHED, true + (1 - true) * _vouched(found, chance, first)), out=true)
     backed = (chance > _LIKELY) | np.any([features[name] for name in _BACKERS], axis=0)
     np.minimum(true, _backing(found, backed, true > _LIKELY), out=true)
+    denied = (chance < _DENIED) & ~named & scene.seen[found.child] & scene.seen[found.parent]
+    true[denied] = np.minimum(true[denied], _UNBACKED)
     np.minimum(direct, true, out=direct)
     # A phrase is a kind of its head, unless the corpus knows better.
     allowed = (chance > _PLAUSIBLE) | ~scene.seen[found.child] | ~scene.seen[found.parent]
