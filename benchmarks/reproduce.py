@@ -234,7 +234,7 @@ def built(work, texts):
         sys.exit(f"{work} was made from other files, or they have changed; name a new folder")
     work.mkdir(parents=True, exist_ok=True)
     sources.write_text(current)
-    return corpus_at(work / "corpus", texts)
+    return corpus_at(work / "corpus", texts, phrases=False)
 
 
 def main():
