@@ -161,8 +161,8 @@ def build_vocab(
     with claim(Path(out), "corpus", force, source.files + own_files) as output, output.draft() as draft:
         with TemporaryFile(dir=draft.path) as file:
             _read(spool := Spool(file, tokenizer), source, reading, threads, progress)
-            survey = Survey(spool)
-            if patterns == "auto" and (language := survey.language()) and language.grammar.code != "en":
+            survey = Survey(spool) if language or patterns == "auto" else None
+            if survey and not language and (language := survey.language()) and language.grammar.code != "en":
                 wanted = _terms(terms, language)  # a vocabulary has other labels in it
             progress(Progress("encoding and mining" if language else "encoding"))
             phrases = bool(language and tokenizer == "words") if phrases is None else phrases
@@ -181,9 +181,9 @@ def build_vocab(
                 reason = scarce if units.words else "no words found; give a file with text in it"
                 raise InputError(f"{source.name}: {reason}. {source.skips()}".removesuffix(". "))
             lexicon = _write(draft, vocabulary, examples)
-            if language:
+            if survey and language:
                 survey.note_others(language)
-            elif patterns == "auto":
+            elif survey:
                 lexicon.language = survey.unknown_language()
             lexicon.add_to(draft)
         draft.meta |= {

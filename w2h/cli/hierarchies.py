@@ -16,6 +16,7 @@ from w2h.errors import some
 from w2h.settings import MODEL
 
 app = typer.Typer()
+Encoder = Annotated[str | None, Option(help="A sentence encoder's name or folder, to use besides.")]
 Decisions = Annotated[list[Path] | None, Option(help="A review sheet whose decisions to follow. Repeatable.")]
 
 
@@ -69,9 +70,7 @@ def taxonomy(
         int | None, Option(help=f"Terms to grow under --root.  [default: {settings.GROWN}]")
     ] = None,
     scorer: Scorer = None,
-    encoder: Annotated[
-        str | None, Option(help="A sentence encoder's name or folder, to use besides.")
-    ] = None,
+    encoder: Encoder = None,
     check: Annotated[bool, Option("--check", help="Say how well --extend's own leaves are placed.")] = False,
     sentences: Annotated[bool, Option("--sentences", help="Quote the corpus in JSON and RDF.")] = False,
     corpus: Quoted = None,
@@ -135,9 +134,7 @@ def report(
     root: Annotated[str | None, Option(help="The top of the taxonomy.")] = None,
     extend: Annotated[Path | None, Option(help="A hierarchy to show, and to add the terms to.")] = None,
     decisions: Decisions = None,
-    encoder: Annotated[
-        str | None, Option(help="A sentence encoder's name or folder, to use besides.")
-    ] = None,
+    encoder: Encoder = None,
     corpus: Quoted = None,
     raw: Raw = False,
     force: Force = False,

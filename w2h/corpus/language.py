@@ -24,7 +24,7 @@ _SLOT = re.compile(r"\{((?:plural )?hypernym|hyponyms?|siblings?)\}")
 _STARTS = (".", "!", "?", "\n", "·", "•")  # what ^ stands for
 _FUNCTION_LISTS = ("conjunctions", "determiners", "prepositions", "genitives", "fillers", "stop_words")
 _LISTS = (*_FUNCTION_LISTS, "singular_verbs", "plural_verbs", "not_plurals", "vague", "commonest")
-_GRAMMAR = {one.name: one for one in fields(Grammar) if one.name not in ("code", "function_words", "links")}
+_GRAMMAR = {one.name for one in fields(Grammar)} - {"code", "function_words", "links"}
 _KEYS = {"language", "name", "patterns", "connectors", "articles", "strict", *_LISTS, *_GRAMMAR}
 
 
@@ -97,7 +97,7 @@ def _words(listed: Any) -> frozenset[str]:
 
 def _grammar(table: dict[str, Any], lists: dict[str, frozenset[str]]) -> Grammar:
     given: dict[str, Any] = {}
-    for name in _GRAMMAR.keys() & table.keys():
+    for name in _GRAMMAR & table.keys():
         default, value = getattr(Grammar(), name), table[name]
         given[name] = _words(value) if isinstance(default, frozenset) else value
         if not isinstance(given[name], list if default == () else type(default)):

@@ -75,8 +75,8 @@ def is_sheet(path: Path) -> bool:
     return path.is_file() and _review_sheet(path) is not None
 
 
-def _rows_of(path: StrPath) -> Iterator[tuple[str, SheetRow]]:
-    if not (sheet := _review_sheet(path)) or not (header := _header(sheet)):
+def _rows_of(path: StrPath, sheet: Sheet | None) -> Iterator[tuple[str, SheetRow]]:
+    if not sheet or not (header := _header(sheet)):
         raise InputError(f"{path}: no columns headed `term` and `decision`; write a sheet with --review")
     at, names = header
     names = [name if name and name not in names[:k] else f"column {k + 1}" for k, name in enumerate(names)]
@@ -113,7 +113,7 @@ def joined(rows: Iterable[tuple[str, SheetRow]]) -> dict[str, SheetRow]:
 
 
 def read_sheets(paths: Iterable[StrPath]) -> dict[str, SheetRow]:
-    return joined(both for path in dict.fromkeys(paths) for both in _rows_of(path))
+    return joined(both for path in dict.fromkeys(paths) for both in _rows_of(path, _review_sheet(path)))
 
 
 def _evidence(proposals: list[Proposal]) -> str:
@@ -197,7 +197,7 @@ def new_sheet(path: Path, force: bool, inputs: Iterable[Any]) -> Iterator[Callab
             taxonomy,
             joined(
                 [
-                    *(_rows_of(path) if old else ()),
+                    *(_rows_of(path, old) if old else ()),
                     *((row.cells["term"], row) for row in taxonomy.rows.values()),
                 ]
             ),

@@ -128,13 +128,20 @@ class Taxonomy:
         }
         return [term for term in terms if term not in linked]
 
-    def check_acyclic(self) -> None:
+    def cycle(self) -> list[str]:
+        """The terms of one, with the first again at the end; or none."""
         import networkx as nx
 
-        if not nx.is_directed_acyclic_graph(graph := self.graph):
-            cycle, name = [first for first, _ in nx.find_cycle(graph)], self.source and self.source.path
+        if nx.is_directed_acyclic_graph(graph := self.graph):
+            return []
+        edges = nx.find_cycle(graph)
+        return [*(child for child, _ in edges), edges[0][0]]
+
+    def check_acyclic(self) -> None:
+        if cycle := self.cycle():
+            name = self.source and self.source.path
             raise InputError(
-                f"{name or 'the hierarchy'}: has the cycle {' → '.join([*cycle, cycle[0]])}; "
+                f"{name or 'the hierarchy'}: has the cycle {' → '.join(cycle)}; "
                 "remove or --reject an edge of it"
             )
 

@@ -192,14 +192,9 @@ def _final(taxonomy: Taxonomy, concept: str, row: SheetRow) -> str:
 
 
 def _check_acyclic(taxonomy: Taxonomy) -> None:
-    import networkx as nx
-
-    if not nx.is_directed_acyclic_graph(graph := taxonomy.graph):
-        cycle = [first for first, _ in nx.find_cycle(graph)]
+    if cycle := taxonomy.cycle():
         where = next(taxonomy.rows[term].where for term in cycle if term in taxonomy.decisions)
-        raise InputError(
-            f"{where}: makes the cycle {' → '.join([*cycle, cycle[0]])}; change a decision in it"
-        )
+        raise InputError(f"{where}: makes the cycle {' → '.join(cycle)}; change a decision in it")
 
 
 def _hang(taxonomy: Taxonomy) -> None:
