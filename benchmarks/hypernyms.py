@@ -17,7 +17,7 @@ import w2h
 from w2h.corpus.mentions import unpack_pairs
 from w2h.evaluate import evaluate
 from w2h.evaluation.datasets import load_datasets
-from w2h.scoring import distilling, fit
+from w2h.scoring import fit
 from w2h.scoring.fitted import LEARNT_FEATURES
 
 SCORERS = ["calibrated", "combined", "patterns", "mapped", "entail"]
@@ -126,11 +126,11 @@ def _parts():
         "the weights of the map's examples": patch.object(
             fit, "example_weights", lambda pairs, *_: pairs.positives()
         ),
-        "votes by vector": patch.object(distilling, "_SOURCE_WEIGHTS", {"ending": 0.5}),
-        "votes by ending": patch.object(distilling, "_SOURCE_WEIGHTS", {"vector": 1.0}),
-        "votes for the head": patch.object(distilling, "_INNER_WEIGHTS", {}),
+        "votes by vector": patch.dict(fit._VOTE_WEIGHTS, vector=0.0),
+        "votes by ending": patch.dict(fit._VOTE_WEIGHTS, ending=0.0),
+        "votes for the head": patch.dict(fit._VOTE_WEIGHTS, head=0.0, letter_ending=0.0),
         "the votes' dimensions": patch.object(
-            fit, "distil", lambda model, *_: np.zeros((len(model.lexicon), 0))
+            fit, "distil", lambda model, *_: np.zeros((2 * len(model.categories) + 1, 0), np.float32)
         ),
         "the feature `votes`": _without_features("votes"),
         "the feature `map`": _without_features("map"),

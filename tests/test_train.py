@@ -68,8 +68,8 @@ def test_every_model_learns(corpus, recipe, arch, vectors):
 def test_the_bare_training_loop_gives_the_models_vectors(corpus, model):
     settings = resolve(Settings(dim=DIM, sample=1e-3), corpus.counts)
     trained = Word2Hyp(corpus, settings, RECIPES["default"], threads=1).train()
-    assert np.array_equal(trained.posterior, model.arrays["posterior"])
-    assert np.array_equal(trained.evidence, model.arrays["evidence"])
+    assert np.array_equal(trained.posterior.astype(np.float16), model.arrays["posterior"])
+    assert np.array_equal(trained.evidence.astype(np.float16), model.arrays["evidence"])
 
 
 def test_rare_hyponyms_are_less_abstract_than_their_hypernyms(model, corpus, world):

@@ -1,7 +1,10 @@
 """The cores and the memory that this process may use, within the limits of a container or a SLURM job."""
 
+import gc
 import logging
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 lazy import psutil
@@ -16,6 +19,18 @@ OWN_CGROUPS = Path("/proc/self/cgroup")
 # What a run should say that is neither progress nor a result. The command line prints it.
 notices = logging.getLogger("w2h")
 notices.addHandler(logging.NullHandler())
+
+
+@contextmanager
+def without_garbage_collection() -> Iterator[None]:
+    """Pause the garbage collector, which would search a large table or graph again and again as it grows."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
 
 
 def slurm(name: str) -> int:

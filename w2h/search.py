@@ -15,6 +15,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 lazy from scipy.sparse import csr_array
 
+from w2h.compact import Matrix
 from w2h.matrices import blocks, unit
 
 MISSING = -1  # fills a row of results that has fewer than k
@@ -50,13 +51,13 @@ def top_entries(matrix: csr_array, k: int) -> np.ndarray:
     return columns
 
 
-def _sums(vectors: np.ndarray, clusters: Sequence[np.ndarray]) -> np.ndarray:
+def _sums(vectors: Matrix, clusters: Sequence[np.ndarray]) -> np.ndarray:
     """Return the sum of each cluster's vectors, which points the same way as its centroid."""
     return np.array([vectors[cluster].sum(axis=0) for cluster in clusters])
 
 
 def cluster_rows(
-    vectors: np.ndarray, rows: np.ndarray, mean_size: int, rng: np.random.Generator
+    vectors: Matrix, rows: np.ndarray, mean_size: int, rng: np.random.Generator
 ) -> list[np.ndarray]:
     """Return `rows` split into clusters whose vectors have similar directions, by spherical k-means."""
     seeds = rng.choice(rows, 1 + len(rows) // mean_size, replace=False)
@@ -73,7 +74,7 @@ def cluster_rows(
 
 
 def shortlists(
-    queries: np.ndarray, clusters: Sequence[np.ndarray], candidates: np.ndarray, size: int
+    queries: Matrix, clusters: Sequence[np.ndarray], candidates: np.ndarray, size: int
 ) -> list[np.ndarray]:
     """Return, for each cluster of rows of `queries`, the `size` rows of `candidates` nearest its centroid."""
     return [top_k(products, size) for products in _sums(queries, clusters) @ candidates.T]

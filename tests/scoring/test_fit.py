@@ -111,7 +111,7 @@ def test_a_head_word_never_stands_for_a_hypernym(model):
 def test_a_word_shares_its_vector_with_its_plural_and_keeps_its_spread(model):
     correction = model.stored.correction
     rows = [model.lexicon.index[word] for word in ("bird", "birds")]
-    raw = model.stored.vectors.matrix[rows]
+    raw = model.stored.vectors.matrix[rows].astype(float)
     centred = raw - raw.mean(axis=1, keepdims=True) - correction.origin
     pooled = correction.gains[rows] @ centred - 1.5
     np.testing.assert_allclose(model.vectors(["bird", "birds"]), [pooled, pooled], atol=1e-5)

@@ -1,7 +1,5 @@
 """Scoring a file of pairs, with a note on each word that the vocabulary lacks."""
 
-import math
-from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
@@ -34,7 +32,9 @@ class ScoredPairs(NamedTuple):
     def columns(self, with_notes: bool) -> dict[str, list[str]]:
         """Return the table's cells as text, by column. An unknown word leaves the score empty."""
         columns = {"hyponym": self.pairs.hyponyms, "hypernym": self.pairs.hypernyms}
-        columns["score"] = ["" if math.isnan(score) else f"{score:.7g}" for score in self.scores.tolist()]
+        columns["score"] = [f"{score:.7g}" for score in self.scores.tolist()]
+        for index in np.flatnonzero(np.isnan(self.scores)).tolist():
+            columns["score"][index] = ""
         if with_notes:
             columns["note"] = self._notes()
         return columns
@@ -43,8 +43,9 @@ class ScoredPairs(NamedTuple):
 def score_file(model: Model, path: StrPath, scorer: str | None, encoding: str | None) -> ScoredPairs:
     """Return the scores of the pairs in a file."""
     pairs = read_pairs(path, encoding=encoding)
-    scores = model.score(pairs.hyponyms, pairs.hypernyms, scorer)
+    hyponyms = model.lexicon.find_all(pairs.hyponyms)
+    scores = model.stored.scorer(scorer).score(hyponyms, model.lexicon.find_all(pairs.hypernyms))
     is_unknown = np.isnan(scores)
-    scored_hyponyms = compress(pairs.hyponyms, (~is_unknown).tolist())
+    through_others = hyponyms.terms[~hyponyms.is_whole & ~is_unknown]
     unknown_words = model.lexicon.unscorable_terms(pairs.where(is_unknown))
-    return ScoredPairs(pairs, scores, stand_ins(model, scored_hyponyms), unknown_words)
+    return ScoredPairs(pairs, scores, stand_ins(model, through_others), unknown_words)

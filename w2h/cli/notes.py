@@ -33,7 +33,7 @@ def note_no_sentences(model: w2h.Model) -> None:
 
 def note_weak_scorer(model: w2h.Model, scorer: str | None) -> None:
     stored = model.stored
-    holds_votes = scorer == "mapped" and stored.pooled_votes and not stored.linear_map
+    holds_votes = scorer == "mapped" and stored.vote_layer and not stored.linear_map
     if not (stored.scorer(scorer).is_probability or holds_votes):
         remedy = (
             "--scorer combined" if "combined" in model.scorers else "training on text with more pattern pairs"

@@ -10,8 +10,8 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from copy import deepcopy
 from dataclasses import dataclass, replace
-from functools import cached_property, partial
-from itertools import chain
+from functools import cache, cached_property, partial
+from itertools import repeat
 from typing import NamedTuple
 
 import numpy as np
@@ -41,6 +41,23 @@ class TermRows(NamedTuple):
     through_head: np.ndarray  # whether the term is an unknown phrase that got its head's row
     terms: np.ndarray  # as they were given
 
+    @property
+    def is_whole(self) -> np.ndarray:
+        """Which terms have a row of their own."""
+        return (self.rows >= 0) & ~self.through_head
+
+    def distinct(self) -> tuple[list[str], np.ndarray]:
+        """Return the terms with the repeats left out, and each term's index there.
+
+        Terms that have the same row of their own are repeats. Rows compare much faster than strings.
+        """
+        keys = self.rows.copy()
+        others = np.flatnonzero(~self.is_whole)
+        numbers: dict[str, int] = {}
+        keys[others] = [-1 - numbers.setdefault(term, len(numbers)) for term in self.terms[others]]
+        _, firsts, indexes = np.unique(keys, return_index=True, return_inverse=True)
+        return self.terms[firsts].tolist(), indexes
+
 
 def known_pairs(hyponyms: TermRows, hypernyms: TermRows) -> np.ndarray:
     """Return which pairs can be scored: both terms have a row, and the hypernym's is its own.
@@ -48,7 +65,7 @@ def known_pairs(hyponyms: TermRows, hypernyms: TermRows) -> np.ndarray:
     A head can stand for a hyponym, since a *tabby cat* is whatever a *cat* is. It cannot stand for a
     hypernym, since a *mammal* need not be a *marine mammal*.
     """
-    return (hyponyms.rows >= 0) & (hypernyms.rows >= 0) & ~hypernyms.through_head
+    return (hyponyms.rows >= 0) & hypernyms.is_whole
 
 
 class Origin(NamedTuple):
@@ -373,12 +390,12 @@ class Lexicon:
         if hasattr(terms, "columns") or not isinstance(terms, Iterable):
             raise InputError(f"expected words, such as a list or a column, not a {type(terms).__name__}")
         terms = ["" if type(term) is not str and is_missing(term) else term for term in terms]
-        # Each distinct term is looked up once.
-        distinct = {term: number for number, term in enumerate(dict.fromkeys(terms))}
-        inverse = np.fromiter(map(distinct.__getitem__, terms), np.int64, len(terms))
-        distinct_results = np.fromiter(chain.from_iterable(map(self.find, distinct)), np.int64).reshape(-1, 2)
-        rows, through_head = distinct_results[inverse].T
-        return TermRows(rows, through_head > 0, np.fromiter(terms, object, len(terms)))
+        rows = np.fromiter(map(self.index.get, terms, repeat(UNKNOWN)), np.int64, len(terms))
+        through_head = np.zeros(len(terms), bool)
+        find = cache(self.find)
+        for index in np.flatnonzero(rows == UNKNOWN).tolist():
+            rows[index], through_head[index] = find(terms[index])
+        return TermRows(rows, through_head, np.fromiter(terms, object, len(terms)))
 
     def known_lemmas(self, pairs: Pairs) -> tuple[np.ndarray, np.ndarray]:
         """Return the lemmas' rows of the pairs that can be scored, shape (n, 2); and those pairs' indexes."""

@@ -1,9 +1,7 @@
 """Reading a hierarchy or a list of terms, from a file or from Python objects."""
 
-import gc
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sized
-from contextlib import contextmanager
+from collections.abc import Iterable, Mapping, Sized
 from os import PathLike
 from pathlib import Path
 from typing import cast
@@ -24,6 +22,7 @@ from w2h.io.tables import WORKBOOK_START, Table, filled, is_missing, is_term_hea
 from w2h.io.terms import terms_in
 from w2h.io.text import StrPath
 from w2h.io.textfile import TextFile, read_whole
+from w2h.machine import without_garbage_collection
 lazy from w2h.formats.rdf import Rdf
 
 type HierarchySource = StrPath | pd.DataFrame | pd.Series | nx.DiGraph | Iterable[tuple[str, str | None]]
@@ -40,18 +39,6 @@ _OPENINGS = frozendict(
     json=r'\{\s*"',
 )
 _OTHER_OWL = re.compile(r"<Ontology\s|^Prefix\(|^Ontology[(:]", re.MULTILINE)
-
-
-@contextmanager
-def without_garbage_collection() -> Iterator[None]:
-    """Pause the garbage collector, which would search a large hierarchy again and again as it grows."""
-    was_enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_enabled:
-            gc.enable()
 
 
 def _text_document(file: TextFile, language: str) -> Document | None:

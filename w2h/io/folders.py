@@ -12,8 +12,9 @@ import numpy as np
 import xxhash
 from numpy.lib.format import open_memmap
 
+from w2h.compact import CompactMatrix
 from w2h.errors import InputError
-from w2h.io.migration import FORMAT_VERSION, Manifest, migrate
+from w2h.io.migration import FORMAT_VERSION, Manifest, migrate, migrate_arrays
 
 VOCABULARY = "vocab.txt"
 # The command that makes each type of folder.
@@ -89,6 +90,7 @@ class Folder(Mapping[str, np.ndarray]):
             self._unverified: dict[str, str] = self.meta.pop("files")
             files = [home / name for name in self._unverified if name != VOCABULARY]
             self._arrays = {file.stem: open_memmap(file, "r").view(np.ndarray) for file in files}
+            migrate_arrays(self._arrays)
             self.vocabulary = (home / VOCABULARY).read_bytes()
             self._verify(VOCABULARY, self.vocabulary)
 
@@ -141,10 +143,32 @@ class _Field:
         folder = part.folder
         return folder[self.name] if self.name in folder else folder.meta[self.name]
 
+    def contents(self, value: Any) -> dict[str, object]:
+        return {self.name: value}
+
+
+class _CompactField(_Field):
+    def __set_name__(self, owner: type, attribute: str) -> None:
+        self._attribute = attribute
+
+    def __get__(self, part: Part, owner: type) -> CompactMatrix:
+        matrix = CompactMatrix(part.folder[self.name], part.folder.get(f"{self.name}_places"))
+        setattr(part, self._attribute, matrix)  # so that what it decodes is kept
+        return matrix
+
+    def contents(self, value: CompactMatrix) -> dict[str, object]:
+        places = {} if value.places is None else {f"{self.name}_places": value.places}
+        return {self.name: value.values, **places}
+
 
 def stored(name: str) -> Any:
     """Declare an attribute of a Part: the array, or the entry of the manifest, that has this name."""
     return _Field(name)
+
+
+def stored_compactly(name: str) -> Any:
+    """Declare an attribute of a Part that is a CompactMatrix."""
+    return _CompactField(name)
 
 
 class Part:
@@ -156,14 +180,14 @@ class Part:
         vars(self).update(values)
 
     @classmethod
-    def _fields(cls) -> dict[str, str]:
-        """Return the stored name of each attribute that is declared with `stored`."""
-        return {attribute: field.name for attribute, field in vars(cls).items() if isinstance(field, _Field)}
+    def _fields(cls) -> dict[str, _Field]:
+        """Return the attributes that are declared as stored."""
+        return {attribute: field for attribute, field in vars(cls).items() if isinstance(field, _Field)}
 
     @classmethod
     def from_folder(cls, folder: Folder) -> Self | None:
         """Return the folder's part, or None. It must be whole if any of it is there."""
-        names = cls._fields().values()
+        names = [field.name for field in cls._fields().values()]
         present = dict.fromkeys([*folder, *folder.meta])
         if present.keys().isdisjoint(names):
             return None
@@ -178,7 +202,11 @@ class Part:
 
     def contents(self) -> dict[str, object]:
         """Return the part's values by their stored names."""
-        return {name: getattr(self, field) for field, name in self._fields().items() if hasattr(self, field)}
+        contents: dict[str, object] = {}
+        for attribute, field in self._fields().items():
+            if hasattr(self, attribute):
+                contents |= field.contents(getattr(self, attribute))
+        return contents
 
     def __deepcopy__(self, memo: dict[int, object]) -> Self:
         """Return a copy that is in memory, and keeps no file open."""

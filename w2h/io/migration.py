@@ -1,10 +1,12 @@
-"""Bringing a manifest of an older format up to date as it is opened. No other module knows those formats.
+"""Bringing a folder of an older format up to date as it is opened. No other module knows those formats.
 
 Format 1 folders that 0.2.0 fitted again say that they are format 2, but still lack what format 1 lacked.
 So each step goes by what the manifest has, not by its version. tests/stored/ keeps folders of each format.
 """
 
 from typing import Any
+
+import numpy as np
 
 type Manifest = dict[str, Any]  # as JSON gives it
 
@@ -26,6 +28,12 @@ _FORMAT_1_GRAMMAR = frozendict(
     },
 )
 _POOLED_CORRECTION = "pooled-spread-for-count"
+
+
+def migrate_arrays(arrays: dict[str, np.ndarray]) -> None:
+    """Add the arrays that an older folder lacks, in place."""
+    if "vote_words" in arrays and "vote_places" not in arrays:  # every row had lists of its own
+        arrays["vote_places"] = np.arange(len(arrays["vote_words"]), dtype=np.int32)
 
 
 def migrate(manifest: Manifest, checksum: str) -> None:

@@ -6,7 +6,7 @@ import json
 import os
 import shutil
 import stat
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO
@@ -57,8 +57,8 @@ class Draft:
             file.write(data)
         self.files[VOCABULARY] = digest(data)
 
-    def add(self, *parts: Part | None) -> None:
-        """Store the parts' arrays as files, and the rest in the manifest."""
+    def add(self, *parts: Part | None, dtypes: Mapping[str, DTypeLike] = frozendict()) -> None:
+        """Store the parts' arrays as files, and the rest in the manifest. `dtypes` converts some by name."""
         contents: dict[str, object] = {}
         for part in filter(None, parts):
             contents |= part.contents()
@@ -66,7 +66,7 @@ class Draft:
             if not isinstance(value, np.ndarray):
                 self.meta[name] = value
                 continue
-            with self.growing(name, value.dtype, value.shape[1:]) as append:
+            with self.growing(name, dtypes.get(name, value.dtype), value.shape[1:]) as append:
                 row_size = max(1, value[:1].nbytes)
                 for block in blocks(len(value), max(1, _BLOCK // row_size)):
                     append(value[block])

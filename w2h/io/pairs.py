@@ -11,6 +11,7 @@ from w2h.errors import InputError
 from w2h.io.headers import Header, role_of
 from w2h.io.tables import MISSING_WORD, TOP_ROWS, Table, filled_columns, read_number, read_tables
 from w2h.io.text import StrPath
+from w2h.machine import without_garbage_collection
 
 _STRAYS = 0.1  # up to this share of other numbers among 1s and 0s are slips, not grades
 
@@ -91,6 +92,7 @@ def _add_labels(pairs: Pairs, table: Table, header: Header, indexes: list[int]) 
             pairs.extra[role] = np.array(table.column(header.first(role), indexes))
 
 
+@without_garbage_collection()
 def read_pairs(
     source: StrPath | pd.DataFrame, labelled: bool | None = False, encoding: str | None = None
 ) -> Pairs:

@@ -13,6 +13,7 @@ from w2h.entailment import READINGS, read_as
 from w2h.errors import check_choice
 from w2h.io.folders import Folder
 from w2h.io.outputs import Draft
+from w2h.matrices import widened
 from w2h.model.correction import Correction
 from w2h.model.vectors import Directions, Imported, Trained
 
@@ -60,7 +61,7 @@ class StoredModel:
         is_raw = self.raw if raw is None else raw
         if self.correction and not is_raw:
             return self.correction.apply(self.vectors.matrix, self.lexicon, rows)
-        return read_as(self.vectors.matrix[rows], self.reading)
+        return read_as(widened(self.vectors.matrix[rows]), self.reading)
 
     @cached_property
     def sentences(self) -> Sentences:

@@ -2,14 +2,18 @@
 
 from collections.abc import Callable
 from contextlib import AbstractContextManager
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from w2h.io.folders import Part, require_keys, stored
 from w2h.io.outputs import Draft
-from w2h.matrices import blocks, centre, mean_centred
+from w2h.matrices import blocks, centre, mean_centred, unit
 from w2h.settings import Settings
+
+# How a finished model stores its vectors. The rounding is far below the noise of training.
+HALF_PRECISION = frozendict(posterior=np.float16, evidence=np.float16)
 
 
 class Trained(Part):
@@ -51,7 +55,7 @@ class Imported(Part):
 
 
 class Directions:
-    """The rows of a matrix as unit vectors, for cosines. The matrix is not copied.
+    """The rows of a matrix as unit vectors, for cosines.
 
     Where the words have counts, each row first loses its own mean and the usual word's row. Imported vectors
     have no counts, and are compared as they are.
@@ -59,30 +63,22 @@ class Directions:
 
     def __init__(self, matrix: np.ndarray, counts: np.ndarray | None) -> None:
         self._matrix = matrix
-        size, dim = matrix.shape
-        if counts is None:
-            self._usual_row = np.zeros(dim, np.float32)
-            self._row_means = np.zeros(size, np.float32)
-        else:
-            usual_row = centre(matrix, np.sqrt(counts, dtype=np.float32))
-            self._usual_row = mean_centred(usual_row[None])[0]
-            self._row_means = matrix @ np.full_like(usual_row, 1 / dim)
-        squared_lengths = []
-        for block in blocks(size):
-            centred = self._centred(block)
-            squared_lengths.append(np.einsum("ij,ij->i", centred, centred))
-        self._lengths = np.sqrt(np.concatenate(squared_lengths)) + 1e-12
+        self._usual_row = None
+        if counts is not None:
+            self._usual_row = mean_centred(centre(matrix, np.sqrt(counts, dtype=np.float32))[None])
 
-    def _centred(self, rows: np.ndarray | slice) -> np.ndarray:
-        return self._matrix[rows] - self._usual_row - self._row_means[rows, None]
-
-    def take(self, rows: np.ndarray) -> np.ndarray:
+    def take(self, rows: np.ndarray | slice) -> np.ndarray:
         """Return the unit vectors of some rows. Their dot products are the cosines."""
-        return self._centred(rows) / self._lengths[rows, None]
+        vectors = self._matrix[rows]
+        return unit(vectors if self._usual_row is None else mean_centred(vectors) - self._usual_row)
+
+    @cached_property
+    def _all(self) -> np.ndarray:
+        vectors = np.empty(self._matrix.shape, np.float32)
+        for block in blocks(len(vectors)):
+            vectors[block] = self.take(block)
+        return vectors
 
     def cosines(self, row: int) -> np.ndarray:
         """Return one row's cosine with every row."""
-        (query,) = self.take(np.array([row]))
-        # The same as `self._centred(every row) @ query`, without building that matrix.
-        products = self._matrix @ query - self._usual_row @ query - self._row_means * query.sum()
-        return products / self._lengths
+        return self._all @ self._all[row]

@@ -85,7 +85,7 @@ class CalibratedScorer:
 
     def _hypernym_rows(self, hypernyms: TermRows) -> np.ndarray:
         """Return each hypernym's lemma, or NOBODY if neither the vocabulary nor the labels have all of it."""
-        in_vocabulary = (hypernyms.rows >= 0) & ~hypernyms.through_head
+        in_vocabulary = hypernyms.is_whole
         rows = np.where(in_vocabulary, self.lexicon.lemmas[hypernyms.rows], NOBODY)
         if self._extra_hypernyms:
             names = map(self.plain_name, hypernyms.terms[~in_vocabulary])
@@ -140,9 +140,8 @@ class CalibratedScorer:
 
     def score(self, hyponyms: TermRows, hypernyms: TermRows) -> np.ndarray:
         """Return each pair's probability, or NaN if the hyponym is gibberish or the hypernym is unknown."""
-        index_of = {term: index for index, term in enumerate(dict.fromkeys(hyponyms.terms))}
-        indexes = np.fromiter(map(index_of.__getitem__, hyponyms.terms), np.int64, len(hyponyms.terms))
-        queries = self.queries(list(index_of))
+        distinct_hyponyms, indexes = hyponyms.distinct()
+        queries = self.queries(distinct_hyponyms)
         hypernym_rows = self._hypernym_rows(hypernyms)
         known = queries.answerable[indexes] & (hypernym_rows >= 0)
         scores = np.full(len(indexes), np.nan)

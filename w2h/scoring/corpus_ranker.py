@@ -9,6 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property
 
 import numpy as np
+lazy from threadpoolctl import threadpool_limits
 
 from w2h.corpus.lexicon import Lexicon
 from w2h.machine import thread_count
@@ -56,15 +57,20 @@ class CorpusRanker:
         """Return the log-odds that term `indexes[i]` is a kind of `hypernyms[i]`; -inf for the same word."""
         ranker = shipped("calibrated")
         log_odds = np.empty(len(indexes), np.float32)
+        by_hyponym = np.argsort(indexes)  # so that a hyponym's rows are read from the processor's cache
 
         def score(block: slice) -> None:
-            features = self.features(terms.take(indexes[block]), hypernyms[block])
-            log_odds[block] = ranker.log_odds(features)[:, 0]
+            pairs = by_hyponym[block]
+            features = self.features(terms.take(indexes[pairs]), hypernyms[pairs])
+            log_odds[pairs] = ranker.log_odds(features)[:, 0]
 
+        if len(indexes) > len(self._lexicon):
+            self._fitted.decode_all()
         first, *others = blocks(len(indexes), _BATCH_SIZE)
         score(first)  # this also reads the stored arrays, which the threads then share
         if others:
-            with ThreadPoolExecutor(min(_MAX_THREADS, thread_count(None))) as pool:
+            threads = min(_MAX_THREADS, thread_count(None))
+            with threadpool_limits(1), ThreadPoolExecutor(threads) as pool:
                 list(pool.map(score, others))
         is_same_word = (terms.rows[indexes] == hypernyms) & ~terms.unseen[indexes]
         return np.where(is_same_word, -np.inf, log_odds)
@@ -86,7 +92,7 @@ class CorpusRanker:
         A term's candidates are the network's best, the words that have its votes, and the terms inside it.
         """
         vote_lists = [source(terms.votes, name) for name in ("own", "vector", "ending", "above")]
-        vote_lists.append(source(self._neighbourhood.votes, "own").take(terms.endings))
+        vote_lists.append(self._neighbourhood.votes_of(terms.endings, "own"))
         voted = [np.where(votes.strengths > 0, votes.words, NOBODY) for votes in vote_lists]
         candidates = np.sort(np.hstack([self._network_candidates(terms, from_network), *voted, terms.inner]))
         is_distinct = np.diff(candidates, prepend=NOBODY) > 0
@@ -98,15 +104,10 @@ class CorpusRanker:
     def _rough_hyponym_scores(self, hypernym: int) -> np.ndarray:
         """Return a cheap score for every row as a kind of this hypernym."""
         neighbourhood = self._neighbourhood
-        count_matrix, _ = self._fitted.features["count"]
-        mentions = count_matrix.below(hypernym)
+        mentions = self._fitted.counts.below(hypernym)
         network_scores = Product(self._fitted.network_left, self._fitted.network_right).below(hypernym)
 
-        leading = source(neighbourhood.votes, "leading")
-        voters, columns = np.nonzero(leading.words == hypernym)
-        votes = np.zeros(len(network_scores), np.float32)
-        votes[voters] = leading.strengths[voters, columns]
-
+        votes = neighbourhood.votes_for(hypernym, "leading")
         inner = neighbourhood.inner
         is_ending = (inner[:, ENDING] == hypernym) | (inner[:, LETTER_ENDING] == hypernym)
         log_counts = neighbourhood.traits[:, TRAITS.index("count")]

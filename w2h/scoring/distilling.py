@@ -14,21 +14,12 @@ from scipy import sparse
 from scipy.special import softmax
 
 from w2h.scoring.model import ScoredModel
-from w2h.scoring.neighbourhood import Neighbourhood, source
 from w2h.scoring.network import Factors, Network
-from w2h.scoring.pair_counts import PairCounts, pruned
+from w2h.scoring.pooled_votes import INPUT_SCALE, PooledVotes
 from w2h.scoring.sampling import draw_partners
-from w2h.scoring.spelling import HEAD, LETTER_ENDING
-from w2h.scoring.votes import Votes
-
-# What each source of votes weighs, beside a word's own mentions. These were chosen on WordNet's words.
-_SOURCE_WEIGHTS = frozendict(vector=1.0, ending=0.5)
-_INNER_WEIGHTS = frozendict({HEAD: 1.0, LETTER_ENDING: 0.3})
-_MIN_VOTE = 0.01  # a weaker total counts as none
 
 _DIM = 80
 _INITIAL_SCALE = 0.2  # of the random weights
-_INPUT_SCALE = 1 / 3  # of the votes' scores
 _BATCH_SIZE = 128
 _STEPS = 300
 _LEARNING_RATE = 0.012  # for the first half of the steps; then it falls linearly to 0
@@ -41,24 +32,6 @@ _SHARPNESS = 3.0
 # Pairs that have no votes should all get the same from the new dimensions, so that the map still ranks them.
 _UNVOTED_PENALTY = 0.25  # on the squared difference, for all of a word's such pairs together
 _SIBLING_PENALTY = 0.1  # for its pair with a word that has votes for the same category
-
-
-def _as_matrix(votes: Votes) -> sparse.csr_array:
-    size = len(votes.words)
-    rows, ranks = np.nonzero(votes.words >= 0)
-    strengths = votes.strengths[rows, ranks].astype(np.float32)
-    return sparse.csr_array((strengths, (rows, votes.words[rows, ranks])), shape=(size, size))
-
-
-def vote_scores(pairs: PairCounts, neighbourhood: Neighbourhood) -> sparse.csr_array:
-    """Return log(1 + votes / _MIN_VOTE), with votes from mentions, similar vectors, endings and heads."""
-    totals = pairs.hypernym_shares()
-    for name, weight in _SOURCE_WEIGHTS.items():
-        totals += weight * _as_matrix(source(neighbourhood.votes, name))
-    for column, weight in _INNER_WEIGHTS.items():
-        inner = neighbourhood.inner[:, [column]]
-        totals += _as_matrix(Votes(inner, np.full(inner.shape, weight)))
-    return (pruned(totals, _MIN_VOTE) / np.float32(_MIN_VOTE)).log1p()
 
 
 def loss_gradient(
@@ -102,22 +75,18 @@ def _penalties(batch: np.ndarray, votes: np.ndarray, is_category: np.ndarray) ->
 
 
 def distil(
-    model: ScoredModel,
-    scores: sparse.csr_array,
-    rng: np.random.Generator,
-    check_cancelled: Callable[[], object],
+    model: ScoredModel, pooled: PooledVotes, rng: np.random.Generator, check_cancelled: Callable[[], object]
 ) -> np.ndarray:
-    """Train the dimensions that hold the `vote_scores`, and return them by row."""
+    """Return a trained layer that turns `pooled.layer_inputs` into the dimensions that hold the votes."""
     assert model.fitted
     assert model.lexicon.mined
     categories = model.categories
     counts = model.lexicon.lemma_counts
     size = len(counts)
-    votes = scores[:, categories]
+    inputs = pooled.layer_inputs(np.arange(size), categories)
+    votes = inputs[:, : len(categories)] * (1 / INPUT_SCALE)
     if not votes.nnz:
-        return np.zeros((size, 0), np.float16)
-    identities = sparse.eye_array(size, format="csc")[:, categories]
-    inputs = sparse.hstack([_INPUT_SCALE * votes, identities, np.ones((size, 1))], "csr", np.float32)
+        return np.zeros((inputs.shape[1], 0), np.float32)
     codes = rng.normal(0, _INITIAL_SCALE, (len(categories), _DIM))  # a category starts like its members
     layer = np.vstack([codes, codes, np.zeros(_DIM)], dtype=np.float32)
     network = Network([layer])  # for its optimiser
@@ -136,4 +105,4 @@ def distil(
         penalties = _penalties(batch, batch_votes, is_category)
         gradient = loss_gradient(batch_inputs @ layer, map_scores, batch_votes, penalties)
         network.adam_step([batch_inputs.T @ gradient], _LEARNING_RATE * min(1, 2 - 2 * step / _STEPS))
-    return (inputs @ layer).astype(np.float16)
+    return layer

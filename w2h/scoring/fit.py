@@ -14,14 +14,16 @@ from dataclasses import replace
 import numpy as np
 from threadpoolctl import threadpool_limits
 
+from w2h.compact import CompactMatrix
 from w2h.corpus.mentions import SHARDS, Mentions
-from w2h.scoring.distilling import distil, vote_scores
-from w2h.scoring.fitted import Fitted, PooledVotes
-from w2h.scoring.mapping import example_weights, mapped_factors, train_map
+from w2h.scoring.distilling import distil
+from w2h.scoring.fitted import Feature, Fitted
+from w2h.scoring.mapping import example_weights, right_factors, train_map
 from w2h.scoring.model import ScoredModel
 from w2h.scoring.neighbours import build_neighbourhood
 from w2h.scoring.network_inputs import network_inputs
 from w2h.scoring.pair_counts import PairCounts, coordination_counts, keys_and_values, mention_weights
+from w2h.scoring.pooled_votes import PooledVotes, VoteLayer, VoteWeights
 from w2h.scoring.weight_fitting import draw_labelled_pairs, fit_weights
 from w2h.settings import Callback, Progress, Settings, silent
 
@@ -31,6 +33,7 @@ MIN_PAIRS = 100  # distinct mined pairs; with fewer, nothing is fitted
 _HELD_OUT_SHARDS = SHARDS // 4
 _MIN_HELD_OUT_SHARE = 0.1  # of the mentions, in a split by document
 _MAX_HELD_OUT_SHARE = 0.5
+_VOTE_WEIGHTS = VoteWeights(vector=1.0, ending=0.5, head=1.0, letter_ending=0.3)  # chosen on WordNet's words
 
 
 def _hold_out(mentions: Mentions, rng: np.random.Generator) -> np.ndarray:
@@ -42,11 +45,10 @@ def _hold_out(mentions: Mentions, rng: np.random.Generator) -> np.ndarray:
 
 
 def _without_weights(
-    pairs: PairCounts, factors: tuple[np.ndarray, ...], similarity: np.ndarray, seed: int
+    pairs: PairCounts, factors: CompactMatrix, similarity: CompactMatrix, seed: int
 ) -> Fitted:
-    """Return a Fitted that has all but its weights. `factors` are those of ⧁ on the mapped vectors."""
-    fitted = Fitted(similarity=similarity)
-    fitted.network_left, fitted.network_right = factors
+    """Return a Fitted that has all but its weights. `factors` come from `right_factors`."""
+    fitted = Fitted(network_right=factors, similarity=similarity)
     fitted.svd_left, fitted.svd_right = pairs.svd_factors(seed)
     fitted.count_keys, fitted.count_values = keys_and_values(pairs.counts)
     return fitted
@@ -68,16 +70,16 @@ def fit_on_mentions(
     pairs = PairCounts(mentions, reliabilities, coordinations)
 
     inputs = network_inputs(model)
-    positives = example_weights(pairs, lexicon)
-    factors = mapped_factors(train_map(inputs.table, positives, pairs, rng, check_cancelled), inputs.table)
+    network = train_map(inputs.table, example_weights(pairs, lexicon), pairs, rng, check_cancelled)
+    factors = right_factors(network, inputs.table)
     fitted = _without_weights(pairs, factors, inputs.similarity, seed)
 
-    directions = inputs.into_unit_directions()
     with threadpool_limits(1):
         neighbourhood = build_neighbourhood(
-            lexicon, directions, pairs, fitted, seed, threads, check_cancelled
+            lexicon, inputs.directions(), pairs, fitted, seed, threads, check_cancelled
         )
-    del inputs, directions
+    del inputs
+    neighbourhood.keep_only(np.unique(lexicon.lemmas))
     model = replace(model, fitted=fitted, neighbourhood=neighbourhood, search_prior=None, labels=None)
 
     def count(is_chosen: np.ndarray) -> PairCounts:
@@ -86,17 +88,16 @@ def fit_on_mentions(
     is_held_out = _hold_out(mentions, rng)
     nouns = np.union1d(mentions.hyponym, mentions.hypernym)
     labelled = draw_labelled_pairs(count(is_held_out), nouns, fitted.features["map"].matrix, rng)
-    rest = count(~is_held_out)
-    rest_votes = PooledVotes()
-    rest_votes.keys, rest_votes.values = keys_and_values(vote_scores(rest, neighbourhood))
-    rest_features = _without_weights(rest, factors, fitted.similarity, seed).features
-    fitted.weights = fit_weights(rest_features | rest_votes.features(len(lexicon)), labelled)
-    del rest, rest_votes, rest_features
+    rest = _without_weights(count(~is_held_out), factors, fitted.similarity, seed)
+    rest_votes = Feature(PooledVotes(rest.counts, neighbourhood, _VOTE_WEIGHTS), np.asarray)
+    fitted.weights = fit_weights(rest.features | {"votes": rest_votes}, labelled)
+    del rest, rest_votes
 
-    scores = vote_scores(pairs, neighbourhood)
-    votes = PooledVotes(vectors=distil(model, scores, rng, check_cancelled))
-    votes.keys, votes.values = keys_and_values(scores)
-    return replace(model, pooled_votes=votes)
+    layer = distil(model, PooledVotes(fitted.counts, neighbourhood, _VOTE_WEIGHTS), rng, check_cancelled)
+    vote_layer = VoteLayer(
+        weights=_VOTE_WEIGHTS.copy(), categories=model.categories.astype(np.int32), layer=layer
+    )
+    return replace(model, vote_layer=vote_layer)
 
 
 def fit(

@@ -6,8 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from w2h.compact import CompactMatrix
 from w2h.corpus.mentions import unpack_pairs
-from w2h.io.folders import Part, stored
+from w2h.io.folders import Part, stored, stored_compactly
 from w2h.scoring.pair_matrices import PairMatrix, Product, SparsePairs, Transposed
 
 
@@ -40,17 +41,30 @@ class Fitted(Part):
 
     count_keys: np.ndarray = stored("count_keys")  # the weighted mentions of each pair
     count_values: np.ndarray = stored("count_values")
-    svd_left: np.ndarray = stored("svd_left")  # the low-rank PPMI of those counts
-    svd_right: np.ndarray = stored("svd_right")
-    network_left: np.ndarray = stored("map_left")  # the factors of ⧁ on the network's output
-    network_right: np.ndarray = stored("map_right")
-    similarity: np.ndarray = stored("similarity")  # short unit vectors, for cosines
+    svd_left: CompactMatrix = stored_compactly("svd_left")  # the low-rank PPMI of those counts
+    svd_right: CompactMatrix = stored_compactly("svd_right")
+    network_right: CompactMatrix = stored_compactly("map_right")  # log σ(-X) of the network's output X
+    similarity: CompactMatrix = stored_compactly("similarity")  # short unit vectors, for cosines
     weights: dict[str, dict[str, float]] = stored("weights")  # by scorer, then by feature
 
     def check(self) -> None:
         for scorer in LEARNT_FEATURES:
             if not np.isfinite(list(self.weights[scorer].values())).all():
                 raise ValueError(f"the weights of {scorer} are not numbers")
+
+    @cached_property
+    def network_left(self) -> CompactMatrix:
+        """σ(-X), which is the other factor of ⧁."""
+        return self.network_right.exp()
+
+    @cached_property
+    def counts(self) -> SparsePairs:
+        return SparsePairs(self.count_keys, self.count_values, len(self.network_right))
+
+    def decode_all(self) -> None:
+        """Make ready to score many pairs, at some cost in memory."""
+        for matrix in (self.svd_left, self.svd_right, self.network_left, self.network_right, self.similarity):
+            matrix.decode_all()
 
     def mapped_vectors(self, lemmas: np.ndarray) -> np.ndarray:
         """Return the network's output X for some lemmas, from its right factor, which is log σ(-X)."""
@@ -66,10 +80,7 @@ class Fitted(Part):
     @cached_property
     def features(self) -> dict[str, Feature]:
         """The FITTED_FEATURES, by the names that the weights have and that `explain` shows."""
-        size = len(self.svd_left)
-        count = Feature(
-            SparsePairs(self.count_keys, self.count_values, size), lambda counts: np.log1p(4 * counts)
-        )
+        count = Feature(self.counts, lambda counts: np.log1p(4 * counts))
         svd = Feature(Product(self.svd_left, self.svd_right), lambda ppmi: np.log1p(30 * np.maximum(0, ppmi)))
         mapped = Feature(Product(self.network_left, self.network_right), compressed_entailment)
         cosine = Feature(Product(self.similarity, self.similarity), np.asarray)
@@ -82,14 +93,3 @@ class Fitted(Part):
             "reverse map": _reversed(mapped),
             "similarity": cosine,
         }
-
-
-class PooledVotes(Part):
-    """Each lemma's votes for its hypernyms, from all their sources together (distilling.py)."""
-
-    keys: np.ndarray = stored("pooled_keys")
-    values: np.ndarray = stored("pooled_values")
-    vectors: np.ndarray = stored("pooled_vectors")  # the dimensions of `mapped` that hold them
-
-    def features(self, size: int) -> dict[str, Feature]:
-        return {"votes": Feature(SparsePairs(self.keys, self.values, size), np.asarray)}

@@ -12,6 +12,7 @@ from typing import NamedTuple, NotRequired, TypedDict
 
 import numpy as np
 
+from w2h.compact import Matrix
 from w2h.io.folders import Part, stored
 from w2h.matrices import blocks, unit
 from w2h.scoring.neighbourhood import Terms
@@ -51,7 +52,7 @@ def spelling_vectors(names: Sequence[str]) -> np.ndarray:
     return unit(vectors)
 
 
-def term_vectors(terms: Terms, lemma_vectors: np.ndarray) -> np.ndarray:
+def term_vectors(terms: Terms, lemma_vectors: Matrix) -> np.ndarray:
     """Return a unit vector for each term, from its own vector and those of the terms inside it."""
     own = lemma_vectors[terms.rows] * (terms.rows >= 0)[:, None]
     inner = (lemma_vectors[terms.inner] * (terms.inner >= 0)[:, :, None]).sum(axis=1)

@@ -5,8 +5,9 @@ from collections.abc import Callable
 import numpy as np
 from scipy import sparse
 
+from w2h.compact import CompactMatrix
 from w2h.corpus.lexicon import Lexicon
-from w2h.entailment import sigmoid
+from w2h.entailment import as_hypernym, sigmoid
 from w2h.matrices import blocks
 from w2h.scoring.network import Factors, Network
 from w2h.scoring.pair_counts import PairCounts
@@ -82,7 +83,7 @@ def example_weights(pairs: PairCounts, lexicon: Lexicon) -> sparse.csr_array:
 
 
 def train_map(
-    inputs: np.ndarray,
+    inputs: CompactMatrix,
     positives: sparse.csr_array,
     pairs: PairCounts,
     rng: np.random.Generator,
@@ -95,7 +96,7 @@ def train_map(
     batches = np.hstack([words.reshape(steps, _BATCH_SIZE) for words in (hypernyms, hyponyms, siblings)])
     loss_weights = _loss_weights()
 
-    network = Network.random([inputs.shape[1], _HIDDEN_DIM, _MAPPED_DIM], rng, _INITIAL_SCALE)
+    network = Network.random([inputs.values.shape[1], _HIDDEN_DIM, _MAPPED_DIM], rng, _INITIAL_SCALE)
     output_bias = network.layers[-1][-1]
     output_bias -= 1
     for step, batch in enumerate(batches):
@@ -106,11 +107,11 @@ def train_map(
     return network
 
 
-def mapped_factors(network: Network, inputs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Return the left and the right factor of ⧁ on the network's output, for every word."""
-    left, right = np.empty((2, len(inputs), _MAPPED_DIM), np.float32)
-    for block in blocks(len(inputs)):
-        factors = Factors(network(inputs[block]))
-        left[block] = factors.left
-        right[block] = factors.right
-    return left, right
+def right_factors(network: Network, inputs: CompactMatrix) -> CompactMatrix:
+    """Return log σ(-X) of the network's output X, for every word."""
+    factors = np.empty((len(inputs), _MAPPED_DIM), np.float16)
+    nearest_to_zero = -np.finfo(np.float16).smallest_subnormal  # 0 itself could not be turned back into X
+    rows = np.arange(len(inputs))
+    for block in blocks(len(rows)):
+        factors[block] = np.minimum(as_hypernym(network(inputs[rows[block]])), nearest_to_zero)
+    return CompactMatrix(factors)

@@ -14,11 +14,12 @@ from w2h.io.outputs import Draft
 from w2h.matrices import summed_runs
 from w2h.model.stored import StoredModel
 from w2h.scoring.calibrated import CalibratedScorer
-from w2h.scoring.fitted import FITTED_FEATURES, LEARNT_FEATURES, Fitted, PooledVotes
+from w2h.scoring.fitted import FITTED_FEATURES, LEARNT_FEATURES, Feature, Fitted
 from w2h.scoring.labels import Labels
 from w2h.scoring.matrix_scorers import LogOddsMatrix, MatrixScorer, OperatorMatrix
 from w2h.scoring.neighbourhood import Neighbourhood
 from w2h.scoring.network import Network
+from w2h.scoring.pooled_votes import PooledVotes, VoteLayer
 from w2h.scoring.scorer import Scorer
 from w2h.scoring.search_prior import FEATURE_NAMES as PRIOR_FEATURES
 from w2h.scoring.search_prior import SearchPrior
@@ -41,7 +42,7 @@ class LinearMap(Part):
 @dataclass(eq=False)
 class ScoredModel(StoredModel):
     fitted: Fitted | None = None  # for `patterns`, `combined` and `mapped`
-    pooled_votes: PooledVotes | None = None  # for `combined` and `mapped`
+    vote_layer: VoteLayer | None = None  # for `combined` and `mapped`
     search_prior: SearchPrior | None = None  # in place of those, in a model of format 1 or 2
     neighbourhood: Neighbourhood | None = None  # for `calibrated`
     labels: Labels | None = None  # the user's, which change `calibrated`
@@ -57,7 +58,7 @@ class ScoredModel(StoredModel):
         model = super().from_folder(folder, raw)
         with folder.reading():
             model.fitted = Fitted.from_folder(folder)
-            model.pooled_votes = PooledVotes.from_folder(folder)
+            model.vote_layer = VoteLayer.from_folder(folder)
             model.search_prior = SearchPrior.from_folder(folder)
             model._check_weights()
             model.neighbourhood = Neighbourhood.from_folder(folder)
@@ -75,12 +76,12 @@ class ScoredModel(StoredModel):
         if self.search_prior:
             expected["combined"] = {"bias", *FITTED_FEATURES, *PRIOR_FEATURES}
             weights["combined"] |= {"closeness", "mapped closeness"}  # format 1 lacks these
-        if weights != expected or not (self.search_prior or self.pooled_votes):
+        if weights != expected or not (self.search_prior or self.vote_layer):
             raise ValueError("its weights are not those of its features")
 
     def add_to(self, draft: Draft) -> None:
         super().add_to(draft)
-        draft.add(self.fitted, self.pooled_votes, self.search_prior, self.neighbourhood)
+        draft.add(self.fitted, self.vote_layer, self.search_prior, self.neighbourhood)
         draft.add(self.linear_map, self.labels)
 
     def map_inputs(self, lemmas: np.ndarray, raw: bool) -> np.ndarray:
@@ -100,13 +101,21 @@ class ScoredModel(StoredModel):
         log_counts = np.log([summed_runs(counts[forms], firsts), counts[lemmas]])
         return np.hstack([pooled, log_counts.T], dtype=np.float32)
 
+    @cached_property
+    def _pooled_votes(self) -> PooledVotes:
+        assert self.fitted and self.neighbourhood and self.vote_layer
+        return PooledVotes(self.fitted.counts, self.neighbourhood, self.vote_layer.weights)
+
     def _mapped_vectors(self, rows: np.ndarray) -> np.ndarray:
         """Return the vectors of `mapped`: by the user's linear map, or else as fitted on the mined pairs."""
         lemmas = self.lexicon.lemmas[rows]
         if not self.linear_map:
             assert self.fitted
             vectors = self.fitted.mapped_vectors(lemmas)
-            return np.hstack([vectors, self.pooled_votes.vectors[lemmas]]) if self.pooled_votes else vectors
+            if not self.vote_layer:
+                return vectors
+            vote_inputs = self._pooled_votes.layer_inputs(lemmas, self.vote_layer.categories)
+            return np.hstack([vectors, vote_inputs @ self.vote_layer.layer])
         inputs = self.map_inputs(lemmas, self.linear_map.description["raw"])  # as when it was fitted
         return Network([self.linear_map.layer])(inputs)
 
@@ -146,8 +155,8 @@ class ScoredModel(StoredModel):
         """Return the log-odds of `combined` or of `patterns`."""
         assert self.fitted
         features = self.fitted.features
-        if self.pooled_votes:
-            features = features | self.pooled_votes.features(len(self.lexicon.lemmas))
+        if self.vote_layer:
+            features = features | {"votes": Feature(self._pooled_votes, np.asarray)}
         if self.search_prior:
             features = features | self.search_prior.features(self.fitted)
         return LogOddsMatrix(features, self.fitted.weights[scorer], self.lexicon.lemmas)

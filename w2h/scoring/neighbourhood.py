@@ -4,12 +4,12 @@ neighbours.py computes these arrays. For a term outside the vocabulary they are 
 """
 
 from collections.abc import Sequence
-from functools import cached_property
 from itertools import accumulate
 from typing import NamedTuple
 
 import numpy as np
 
+from w2h.compact import places_of
 from w2h.corpus.lexicon import Lexicon
 from w2h.io.folders import Part, stored
 from w2h.scoring import spelling
@@ -109,9 +109,12 @@ def _borrowed_rows(inner: np.ndarray, same_ending: Votes, shared_letters: np.nda
 
 
 class Neighbourhood(Part):
-    # These have a row for each row of the vocabulary.
+    # A row for each lemma, after an empty one. It has the lists of all the SOURCES.
     voted: np.ndarray = stored("vote_words")
     strengths: np.ndarray = stored("vote_strengths")
+
+    # These have a row for each row of the vocabulary.
+    places: np.ndarray = stored("vote_places")  # its row in the two arrays above
     inner: np.ndarray = stored("inner_terms")  # as in Terms
     shared: np.ndarray = stored("shared_letters")  # as in Terms
     traits: np.ndarray = stored("traits")
@@ -120,16 +123,40 @@ class Neighbourhood(Part):
     endings: np.ndarray = stored("endings")  # those lemmas' reversed endings, as code points
     categories: np.ndarray = stored("categories")  # the lemmas most used as hypernyms
 
-    @cached_property
-    def votes(self) -> Votes:
-        return Votes(self.voted, self.strengths)
+    def keep_only(self, lemmas: np.ndarray) -> None:
+        """Drop the lists of all other rows, which are empty."""
+        kept = np.append(0, self.places[lemmas])
+        self.voted = self.voted[kept]
+        self.strengths = self.strengths[kept]
+        self.voted[0] = NOBODY
+        self.strengths[0] = 0
+        self.places = places_of(lemmas, len(self.places))
+
+    def _lists(self, name: str | None) -> Votes:
+        lists = Votes(self.voted, self.strengths)
+        return source(lists, name) if name else lists
+
+    def _places_of(self, lemmas: np.ndarray) -> np.ndarray:
+        return np.where(lemmas >= 0, self.places[lemmas], NOBODY)
+
+    def votes_of(self, lemmas: np.ndarray, name: str | None = None, size: int | None = None) -> Votes:
+        """Return the lemmas' lists from all the SOURCES, or the first `size` words of the one named."""
+        return self._lists(name).first(size).take(self._places_of(lemmas))
+
+    def votes_for(self, word: int, name: str) -> np.ndarray:
+        """Return the strength of one word in every row's list from a source."""
+        lists = self._lists(name)
+        places, columns = np.nonzero(lists.words == word)
+        strengths = np.zeros(len(lists.words), np.float32)
+        strengths[places] = lists.strengths[places, columns]
+        return strengths[self.places]
 
     def seen(self, lemmas: np.ndarray) -> Terms:
         """Return the Terms of lemmas in the vocabulary."""
         return Terms(
             rows=lemmas,
             unseen=np.zeros(len(lemmas), bool),
-            votes=self.votes.take(lemmas),
+            votes=self.votes_of(lemmas),
             inner=self.inner[lemmas],
             shared=self.shared[lemmas],
         )
@@ -147,9 +174,10 @@ class Neighbourhood(Part):
             endings, np.full(len(names), NOBODY), known_endings, self.by_ending
         )
         rows = _borrowed_rows(inner, same_ending, shared_letters)
-        votes = self.votes.take(rows)
+        votes = self.votes_of(rows)
         source(votes, "own").strengths[:] = 0
-        ending_votes = same_ending.passed_on(source(self.votes, "own"), SOURCES["ending"])
+        voters = same_ending._replace(words=self._places_of(same_ending.words))
+        ending_votes = voters.passed_on(self._lists("own"), SOURCES["ending"])
         source(votes, "ending").words[:] = ending_votes.words
         source(votes, "ending").strengths[:] = ending_votes.strengths
         return Terms(rows, np.ones(len(names), bool), votes, inner, shared_letters)

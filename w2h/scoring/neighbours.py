@@ -11,6 +11,7 @@ from itertools import batched
 import numpy as np
 from scipy import sparse
 
+from w2h.compact import Matrix
 from w2h.corpus.lexicon import Lexicon
 from w2h.scoring import spelling
 from w2h.scoring.fitted import Fitted, compressed_entailment
@@ -33,7 +34,7 @@ _COMMON_CATEGORIES = 1000  # the first of those, over which the trait "best fit"
 _WORST_FIT = -50  # a floor for ⧁ in that trait
 
 
-def nearest(vectors: np.ndarray, rows: np.ndarray, candidates: np.ndarray) -> tuple[Votes, np.ndarray]:
+def nearest(vectors: Matrix, rows: np.ndarray, candidates: np.ndarray) -> tuple[Votes, np.ndarray]:
     """Return each row's nearest candidates, weighted by a softmax of their cosines, and their mean cosine.
 
     `rows` and `candidates` both index the unit `vectors`. A row is the farthest candidate from itself.
@@ -58,7 +59,7 @@ def _write_largest_shares(lists: Votes, matrix: sparse.csr_array, pseudocount: f
 class _VoteCollector:
     """Fills `votes`, `nearness` and `shared_letters`, by lemma. Threads may collect for different lemmas."""
 
-    def __init__(self, lexicon: Lexicon, vectors: np.ndarray, pairs: PairCounts) -> None:
+    def __init__(self, lexicon: Lexicon, vectors: Matrix, pairs: PairCounts) -> None:
         shape = (len(lexicon), sum(SOURCES.values()))
         self.votes = Votes(np.full(shape, NOBODY, np.int32), np.zeros(shape, np.float16))
         self.nearness = np.zeros(len(lexicon))  # the mean cosine with the voters by vector
@@ -127,7 +128,7 @@ def _corpus_traits(lexicon: Lexicon, pairs: PairCounts, inner_terms: np.ndarray)
 
 def build_neighbourhood(
     lexicon: Lexicon,
-    vectors: np.ndarray,
+    vectors: Matrix,
     pairs: PairCounts,
     fitted: Fitted,
     seed: int,
@@ -141,16 +142,20 @@ def build_neighbourhood(
     categories = top_k(np.where(is_category, uses_as_hypernym, -np.inf), _CATEGORIES)
     common_categories = fitted.network_right[categories[:_COMMON_CATEGORIES]]
     best_fit = np.zeros(len(lexicon))  # a lemma's highest ⧁ with a common category
+    mean_voter = fitted.network_left[collector.voters].mean(axis=0)
+    usual_fit = np.zeros(len(lexicon))  # the voters' mean ⧁ with a lemma
 
     def process(clusters: Sequence[np.ndarray]) -> None:
         check_cancelled()
         collector.collect(clusters)
-        for lemmas in clusters:
-            fits = fitted.network_left[lemmas] @ common_categories.T
-            best_fit[lemmas] = fits.max(axis=1, initial=_WORST_FIT)
+        for cluster in clusters:
+            fits = fitted.network_left[cluster] @ common_categories.T
+            best_fit[cluster] = fits.max(axis=1, initial=_WORST_FIT)
+            usual_fit[cluster] = fitted.network_right[cluster] @ mean_voter
 
     rng = np.random.default_rng(seed)
-    clusters = cluster_rows(fitted.similarity, np.unique(lexicon.lemmas), _CLUSTER_SIZE, rng)
+    lemmas = np.unique(lexicon.lemmas)
+    clusters = cluster_rows(fitted.similarity, lemmas, _CLUSTER_SIZE, rng)
     with ThreadPoolExecutor(threads) as pool:
         tasks = pool.map(process, batched(clusters, _CLUSTERS_PER_TASK, strict=False))
         # This thread does the work in pure Python meanwhile.
@@ -158,14 +163,14 @@ def build_neighbourhood(
         traits = _corpus_traits(lexicon, pairs, inner_terms)
         list(tasks)
 
-    mean_voter = fitted.network_left[collector.voters].mean(axis=0)
-    traits["usual fit"] = compressed_entailment(fitted.network_right @ mean_voter)
+    traits["usual fit"] = compressed_entailment(usual_fit)
     traits["best fit"] = compressed_entailment(best_fit)
     traits["top share"] = source(collector.votes, "own").strengths[:, 0]
     traits["nearness"] = collector.nearness
     return Neighbourhood(
         voted=collector.votes.words,
         strengths=collector.votes.strengths,
+        places=np.arange(len(lexicon), dtype=np.int32),
         inner=inner_terms,
         shared=collector.shared_letters,
         traits=np.stack([traits[name] for name in TRAITS], axis=1, dtype=np.float16, casting="unsafe"),

@@ -4,7 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from w2h.matrices import blocks, centre, mean_centred, unit
+from w2h.compact import CompactMatrix
+from w2h.matrices import blocks, centre, mean_centred, unit, widened
 from w2h.scoring.model import ScoredModel
 
 _MAX_AXES = 128  # principal axes that the network sees
@@ -17,14 +18,13 @@ _SCALARS = 3  # the inputs after the direction: length, count and use as a noun
 class NetworkInputs(NamedTuple):
     """Both arrays have a row for each word. Only a lemma's row has a direction."""
 
-    table: np.ndarray  # (words, axes + 3): the direction, with length √axes, and then the scalars
-    similarity: np.ndarray  # short unit vectors
+    table: CompactMatrix  # (words, axes + 3): the direction, with length √axes, and then the scalars
+    similarity: CompactMatrix  # short unit vectors
 
-    def into_unit_directions(self) -> np.ndarray:
-        """Return the directions with length 1. To save memory they are scaled in place, spoiling `table`."""
-        directions = self.table[:, :-_SCALARS]
-        directions /= np.float32(directions.shape[1] ** 0.5)
-        return directions
+    def directions(self) -> CompactMatrix:
+        """Return the directions with length 1."""
+        axes = self.table.values.shape[1] - _SCALARS
+        return CompactMatrix(self.table.values, decode=lambda rows: widened(rows)[:, :axes] / axes**0.5)
 
 
 def _half_whitening(vectors: np.ndarray) -> np.ndarray:
@@ -51,21 +51,24 @@ def network_inputs(model: ScoredModel) -> NetworkInputs:
     typical_vector = mean_centred(centre(matrix, np.sqrt(counts, dtype=np.float32))[None])
 
     def centred_vectors(rows: np.ndarray) -> np.ndarray:
-        return mean_centred(lexicon.pooled(matrix.__getitem__, rows)) - typical_vector
+        return mean_centred(lexicon.pooled(lambda forms: widened(matrix[forms]), rows)) - typical_vector
 
     frequent_lemmas = lemmas[np.argsort(-counts[lemmas], kind="stable")[:_WHITENING_LEMMAS]]
     projection = _half_whitening(unit(centred_vectors(frequent_lemmas)))
     dim = projection.shape[1]
-    table = np.zeros((len(lexicon), dim + _SCALARS), np.float32)
+    table = np.zeros((len(lexicon), dim + _SCALARS), np.float16)
+    similarity = np.zeros((len(lexicon), min(dim, _SIMILARITY_AXES)), np.float16)
     lengths = np.ones(len(lexicon), np.float32)
     for block in blocks(len(lemmas)):
         rows = lemmas[block]
         vectors = centred_vectors(rows)
-        table[rows, :dim] = unit(vectors @ projection) * dim**0.5
+        directions = unit(vectors @ projection)
+        table[rows, :dim] = directions * dim**0.5
+        similarity[rows] = unit(directions[:, :_SIMILARITY_AXES])
         lengths[rows] = np.linalg.norm(vectors, axis=1) + 1e-9
 
     # The constants shift and scale each scalar to about the range of the other inputs.
     table[:, dim] = 5 * np.clip(np.log(lengths / np.median(lengths[lemmas])), -1, 1)
     table[:, dim + 1] = (np.log1p(lexicon.lemma_counts) - 6) / 1.5
     table[:, dim + 2] = np.log(mined.noun_shares) + 2
-    return NetworkInputs(table, similarity=unit(table[:, : min(dim, _SIMILARITY_AXES)]))
+    return NetworkInputs(CompactMatrix(table), CompactMatrix(similarity))

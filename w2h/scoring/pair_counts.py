@@ -11,7 +11,9 @@ from scipy import sparse
 from sklearn.linear_model import LogisticRegression
 from sklearn.utils.extmath import randomized_svd
 
+from w2h.compact import CompactMatrix
 from w2h.corpus.mentions import FLAG_BITS, MAX_PATTERNS, PROPER, SHARDS, Mentions, pack_pairs, unpack_pairs
+from w2h.scoring.pair_matrices import pruned, row_shares, with_values
 
 _MAX_SAMPLE = 200_000  # mentions on which the model of their reliability is fitted
 _FULL_WEIGHT_PERCENTILE = 90  # of reliability; a mention above it has the weight 1
@@ -19,7 +21,6 @@ _NAME_WEIGHT = 0.25  # "Michael Fox is an actor" says little about foxes
 
 _SVD_RANK = 48
 _SVD_ITERATIONS = 4
-_MIN_SHARE = 0.01  # of its row; a smaller entry is dropped before matrices are multiplied
 _MAX_SIBLING_COUNT = 0.3  # two words with more weighted mentions as a pair are not siblings
 _DIRECTION_PSEUDOCOUNT = 0.1  # smooths the share of a pair's mentions that are in this direction
 _MIN_LINK_WEIGHT = 0.15  # of a pair that is a link in a chain of two
@@ -79,26 +80,9 @@ def coordination_counts(siblings: np.ndarray, size: int) -> sparse.csr_array:
     return counts + counts.T
 
 
-def _with_values(matrix: sparse.csr_array, values: np.ndarray) -> sparse.csr_array:
-    """Return a copy of the matrix with other values in its entries. Those that are now 0 are dropped."""
-    result = sparse.csr_array((values, matrix.indices, matrix.indptr), matrix.shape, np.float32, copy=True)
-    result.eliminate_zeros()
-    return result
-
-
-def pruned(matrix: sparse.csr_array, minimum: float) -> sparse.csr_array:
-    """Return the matrix without its entries below `minimum`."""
-    return _with_values(matrix, np.where(matrix.data >= minimum, matrix.data, 0))
-
-
-def _row_shares(matrix: sparse.csr_array, pseudocount: float) -> sparse.csr_array:
-    """Return each row divided by its sum. The pseudocount, added to the sum, keeps a thin row small."""
-    return pruned(sparse.diags_array(1 / (matrix.sum(axis=1) + pseudocount)) @ matrix, _MIN_SHARE)
-
-
 def training_weights(counts: sparse.csr_array) -> sparse.csr_array:
     """Return each pair's weight as an example: next to 0 for one weak mention, and √count for many."""
-    return _with_values(counts, counts.data.astype(float) ** 3 / (1 + counts.data) ** 2.5)
+    return with_values(counts, counts.data.astype(float) ** 3 / (1 + counts.data) ** 2.5)
 
 
 def keys_and_values(matrix: sparse.csr_array) -> tuple[np.ndarray, np.ndarray]:
@@ -132,9 +116,9 @@ class PairCounts:
         forward = entries.data
         backward = self.counts[entries.col, entries.row]
         forward_shares = (forward + _DIRECTION_PSEUDOCOUNT) / (forward + backward + _DIRECTION_PSEUDOCOUNT)
-        weights = training_weights(self.counts) * _with_values(self.counts, forward_shares)
+        weights = training_weights(self.counts) * with_values(self.counts, forward_shares)
         links = pruned(weights, _MIN_LINK_WEIGHT)
-        return weights + (_CHAIN_WEIGHT * links) @ _row_shares(links, pseudocount=1)
+        return weights + (_CHAIN_WEIGHT * links) @ row_shares(links, pseudocount=1)
 
     def _ppmi(self) -> sparse.csr_array:
         """Return the positive pointwise mutual information, scaled down for counts under 1."""
@@ -142,19 +126,15 @@ class PairCounts:
         margins = self.counts.sum(axis=1)[entries.row] * self.counts.sum(axis=0)[entries.col]
         expected = margins / entries.data.sum()
         pmi = np.log(entries.data / expected)
-        return _with_values(self.counts, np.maximum(0, pmi) * np.minimum(1, entries.data))
+        return with_values(self.counts, np.maximum(0, pmi) * np.minimum(1, entries.data))
 
-    def svd_factors(self, seed: int) -> tuple[np.ndarray, np.ndarray]:
+    def svd_factors(self, seed: int) -> tuple[CompactMatrix, CompactMatrix]:
         """Return two factors, each (words, rank), whose product is the low-rank PPMI (Roller et al. 2018)."""
         hyponyms, hypernyms = map(np.unique, self.counts.nonzero())
         rank = min(_SVD_RANK, len(hyponyms), len(hypernyms))
         ppmi = self._ppmi()[hyponyms][:, hypernyms]
         u, singular_values, vt = randomized_svd(ppmi, rank, n_iter=_SVD_ITERATIONS, random_state=seed % 2**32)
-        left, right = np.zeros((2, self.counts.shape[0], rank), np.float32)
-        left[hyponyms] = u * singular_values
-        right[hypernyms] = vt.T
+        size = self.counts.shape[0]
+        left = CompactMatrix.of_rows(u * singular_values, hyponyms, size)
+        right = CompactMatrix.of_rows(vt.T, hypernyms, size)
         return left, right
-
-    def hypernym_shares(self) -> sparse.csr_array:
-        """Return each pair's share of its hyponym's mentions."""
-        return _row_shares(self.counts, pseudocount=1)

@@ -6,6 +6,7 @@ data/calibrated.json, which benchmarks/calibrate.py fits.
 
 import numpy as np
 
+from w2h.matrices import widened
 from w2h.scoring.fitted import FITTED_FEATURES, Fitted
 from w2h.scoring.neighbourhood import SOURCES, TRAITS, Neighbourhood, Terms, source
 from w2h.scoring.spelling import ENDING, FIRST_OTHER, HEAD, LETTER_ENDING
@@ -24,6 +25,7 @@ def _log_scaled(strengths: np.ndarray) -> np.ndarray:
 
 def _strengths_in(votes: Votes, words: np.ndarray) -> np.ndarray:
     """Return the strength of each of `words`, (pairs, k), in the list of votes of the same pair."""
+    votes = Votes(np.ascontiguousarray(votes.words), votes.strengths)  # it is read k times
     return np.stack([votes.strength_of(column) for column in words.T], axis=1)
 
 
@@ -38,7 +40,7 @@ class PairFeatures:
         self._terms = terms
         self._hyponyms = terms.rows
         self._hypernyms = hypernyms
-        self._hypernym_votes = neighbourhood.votes.take(hypernyms)
+        self._hypernym_votes = neighbourhood.votes_of(hypernyms)
         self._categories = source(terms.votes, "leading")  # each hyponym's likeliest hypernyms
 
     def all(self) -> Features:
@@ -59,7 +61,7 @@ class PairFeatures:
 
     def _votes_from(self, voters: np.ndarray, source_name: str) -> np.ndarray:
         """Return how strongly each voter's list from one source names the pair's hypernym."""
-        votes = source(self._neighbourhood.votes, source_name).take(voters)
+        votes = self._neighbourhood.votes_of(voters, source_name)
         return _log_scaled(votes.strength_of(self._hypernyms))
 
     def _fitted_features(self) -> Features:
@@ -70,7 +72,7 @@ class PairFeatures:
         """Return the features of each word by itself."""
         features = {}
         for role, rows in [("hyponym", self._hyponyms), ("hypernym", self._hypernyms)]:
-            traits = self._neighbourhood.traits[rows].astype(np.float32)
+            traits = widened(self._neighbourhood.traits.take(rows, axis=0))
             for name, column in zip(TRAITS, traits.T, strict=True):
                 features[f"{role}'s {name}"] = column
         return features
@@ -101,8 +103,7 @@ class PairFeatures:
 
         beside = np.sqrt(_strengths_in(source(self._hypernym_votes, "beside"), categories.words))
         below = _strengths_in(source(self._hypernym_votes, "leading"), categories.words)
-        mentioned = source(self._neighbourhood.votes, "own").first(_CATEGORY_HYPERNYMS)
-        category_votes = mentioned.take(categories.words.ravel())
+        category_votes = self._neighbourhood.votes_of(categories.words.ravel(), "own", _CATEGORY_HYPERNYMS)
         above = category_votes.strength_of(np.repeat(hypernyms, strengths.shape[1])).reshape(strengths.shape)
         rival = beside * np.exp(-15 * (below + above))
 
@@ -155,7 +156,7 @@ class PairFeatures:
         inner = self._terms.inner
         head = self._terms.endings
         has_head = head >= 0
-        hypernym_inner = self._neighbourhood.inner[hypernyms]
+        hypernym_inner = self._neighbourhood.inner.take(hypernyms, axis=0)
         hypernym_head = hypernym_inner[:, HEAD]
         is_same_head = (hypernym_head == inner[:, HEAD]) | (hypernym_head == hyponyms)
         return {

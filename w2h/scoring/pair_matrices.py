@@ -4,10 +4,30 @@ from functools import cached_property
 from typing import NamedTuple, Protocol
 
 import numpy as np
-lazy from scipy.sparse import csr_array
+lazy from scipy.sparse import csr_array, diags_array
 
+from w2h.compact import Matrix
 from w2h.corpus.mentions import ROW_BITS, pack_pairs, unpack_pairs
 from w2h.matrices import blocks
+
+_MIN_SHARE = 0.01  # of its row; a smaller entry is dropped before matrices are multiplied
+
+
+def with_values(matrix: csr_array, values: np.ndarray) -> csr_array:
+    """Return a copy of the matrix with other values in its entries. Those that are now 0 are dropped."""
+    result = csr_array((values, matrix.indices, matrix.indptr), matrix.shape, np.float32, copy=True)
+    result.eliminate_zeros()
+    return result
+
+
+def pruned(matrix: csr_array, minimum: float) -> csr_array:
+    """Return the matrix without its entries below `minimum`."""
+    return with_values(matrix, np.where(matrix.data >= minimum, matrix.data, 0))
+
+
+def row_shares(matrix: csr_array, pseudocount: float) -> csr_array:
+    """Return each row divided by its sum. The pseudocount, added to the sum, keeps a thin row small."""
+    return pruned(diags_array(1 / (matrix.sum(axis=1) + pseudocount)) @ matrix, _MIN_SHARE)
 
 
 class PairMatrix(Protocol):
@@ -29,15 +49,13 @@ class PairMatrix(Protocol):
 class Product(NamedTuple):
     """The PairMatrix `left @ right.T`. Both factors are (words, rank)."""
 
-    left: np.ndarray
-    right: np.ndarray
+    left: Matrix
+    right: Matrix
 
     def pairs(self, hyponyms: np.ndarray, hypernyms: np.ndarray) -> np.ndarray:
         products = []
         for block in blocks(len(hyponyms)):
-            left_rows = self.left.take(hyponyms[block], axis=0)
-            right_rows = self.right.take(hypernyms[block], axis=0)
-            products.append(np.einsum("ij,ij->i", left_rows, right_rows))
+            products.append(np.einsum("ij,ij->i", self.left[hyponyms[block]], self.right[hypernyms[block]]))
         return np.concatenate(products)
 
     def table(self, hyponyms: np.ndarray, hypernyms: np.ndarray) -> np.ndarray:
@@ -54,13 +72,13 @@ class SparsePairs:
     """A sparse PairMatrix, read straight from the stored arrays: sorted `pack_pairs` keys, and their values.
 
     It is not a SciPy matrix because importing scipy.sparse adds about 30% to the CPU time of a query such as
-    `w2h hypernyms cat`. Only `table`, which such a query does not call, uses SciPy.
+    `w2h hypernyms cat`. Only `rows` and `table`, which such a query does not call, use SciPy.
     """
 
     def __init__(self, keys: np.ndarray, values: np.ndarray, size: int) -> None:
         self._keys = keys
         self._values = values
-        self._size = size
+        self.size = size
 
     @cached_property
     def _columns(self) -> np.ndarray:
@@ -81,22 +99,28 @@ class SparsePairs:
             values[order] = np.where(self._keys[indexes] == keys, self._values[indexes], 0)
         return values
 
+    @cached_property
+    def _matrix(self) -> csr_array:
+        starts = self._row_starts(np.arange(self.size + 1))
+        return csr_array((self._values, self._columns, starts), shape=(self.size, self.size))
+
+    def rows(self, hyponyms: np.ndarray) -> csr_array:
+        return self._matrix[hyponyms]
+
     def table(self, hyponyms: np.ndarray, hypernyms: np.ndarray) -> np.ndarray:
-        starts = self._row_starts(np.arange(self._size + 1))
-        matrix = csr_array((self._values, self._columns, starts), shape=(self._size, self._size))
-        return matrix[hyponyms][:, hypernyms].toarray()
+        return self.rows(hyponyms)[:, hypernyms].toarray()
 
     def above(self, hyponym: int) -> np.ndarray:
         start, stop = self._row_starts(np.array([hyponym, hyponym + 1], np.int64))
         _, hypernyms = unpack_pairs(self._keys[start:stop])
-        row = np.zeros(self._size, np.float32)
+        row = np.zeros(self.size, np.float32)
         row[hypernyms] = self._values[start:stop]
         return row
 
     def below(self, hypernym: int) -> np.ndarray:
         indexes = np.flatnonzero(self._columns == hypernym)
         hyponyms, _ = unpack_pairs(self._keys[indexes])
-        column = np.zeros(self._size, np.float32)
+        column = np.zeros(self.size, np.float32)
         column[hyponyms] = self._values[indexes]
         return column
 

@@ -1,4 +1,4 @@
-"""The features that `combined` has in models of formats 1 and 2, where newer ones have PooledVotes.
+"""The features that `combined` has in models of formats 1 and 2, where newer ones have pooled votes.
 
 No fit makes these any more. They are read so that a stored model scores as it always did.
 """

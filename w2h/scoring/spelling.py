@@ -84,7 +84,7 @@ def inner_terms(lexicon: Lexicon, names: Sequence[str]) -> np.ndarray:
 
     In a language that writes compounds as one word, a compound counts as a phrase.
     """
-    rows = np.array([_inner_rows(lexicon, name) for name in names], np.int64).reshape(-1, _COLUMNS)
+    rows = np.fromiter((_inner_rows(lexicon, name) for name in names), (np.int32, _COLUMNS), len(names))
     return np.where(rows >= 0, lexicon.lemmas[rows], NOBODY).astype(np.int32)
 
 

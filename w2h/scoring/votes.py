@@ -4,11 +4,17 @@ from typing import NamedTuple
 
 import numpy as np
 
+from w2h.matrices import widened
 from w2h.search import MISSING
 
 NOBODY = MISSING  # stands for a word in a list that is not full
 _FIXED_POINT = 1 << 24  # strengths are multiplied by this, to be sorted and summed as integers
 _HALF_BITS = 32  # of an int64, which holds a word in one half and a strength in the other
+
+
+def _rows_of(matrix: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    """Return `matrix[rows]`. `take` is four times as fast, but it would first copy the whole of a view."""
+    return matrix.take(rows, axis=0) if matrix.flags.c_contiguous else matrix[rows]
 
 
 class Votes(NamedTuple):
@@ -19,17 +25,19 @@ class Votes(NamedTuple):
 
     def take(self, rows: np.ndarray) -> Votes:
         """Return a copy of the lists of these terms. Where a row is NOBODY, all the strengths are 0."""
-        strengths = self.strengths[rows].astype(np.float32)
+        strengths = widened(_rows_of(self.strengths, rows))
         strengths[rows < 0] = 0
-        return Votes(self.words[rows], strengths)
+        return Votes(_rows_of(self.words, rows), strengths)
 
-    def first(self, size: int) -> Votes:
+    def first(self, size: int | None) -> Votes:
         """Return a view of the first `size` words of each list."""
         return Votes(self.words[:, :size], self.strengths[:, :size])
 
     def strength_of(self, words: np.ndarray) -> np.ndarray:
         """Return the strength of `words[i]` in list i, or 0 where it is absent."""
-        return np.einsum("ij,ij->i", self.words == words[:, None], self.strengths, dtype=np.float32)
+        matches = np.flatnonzero(self.words == words.astype(self.words.dtype)[:, None])
+        lists, ranks = np.divmod(matches, self.words.shape[1])
+        return np.bincount(lists, self.strengths[lists, ranks], len(words)).astype(np.float32)
 
     def passed_on(self, lists: Votes, size: int) -> Votes:
         """Return the `size` words that get most votes when each word here votes for its own row of `lists`.

@@ -10,10 +10,10 @@ lazy import pandas as pd
 from w2h.corpus.tokenizer import normalise
 from w2h.formats.concepts import Link
 from w2h.formats.document import ReadOptions
-from w2h.formats.reading import HierarchySource, read_hierarchy, without_garbage_collection
+from w2h.formats.reading import HierarchySource, read_hierarchy
 from w2h.io.outputs import new_file
 from w2h.io.text import StrPath
-from w2h.machine import notices
+from w2h.machine import notices, without_garbage_collection
 from w2h.taxonomy.graph import Graph
 from w2h.taxonomy.review.cells import NEW_COLUMNS
 from w2h.taxonomy.review.record import record_application

@@ -14,9 +14,9 @@ from w2h.formats.lines import Outline, PathLines
 from w2h.formats.obo import Obo
 from w2h.formats.parent_rows import ParentTable
 from w2h.formats.parent_table import DRAFT_HEADER
-from w2h.formats.reading import parse_hierarchy, without_garbage_collection
+from w2h.formats.reading import parse_hierarchy
 from w2h.io.textfile import TextFile
-from w2h.machine import notices
+from w2h.machine import notices, without_garbage_collection
 from w2h.taxonomy.changes import changes_to, difference
 from w2h.taxonomy.drawings import DRAWINGS
 from w2h.taxonomy.graph import Graph

@@ -15,7 +15,7 @@ from w2h.io.outputs import Output
 from w2h.machine import thread_count
 from w2h.model.correction import fit_correction
 from w2h.model.stored import StoredModel
-from w2h.model.vectors import Trained
+from w2h.model.vectors import HALF_PRECISION, Trained
 from w2h.settings import Settings
 from w2h.training.continued import merge_lexicons
 from w2h.training.recipes import resolve
@@ -100,7 +100,10 @@ class Run:
             self.trainer.position = position
 
     def save_checkpoint(self, output: Output) -> None:
-        """Save the run. Until something has been learnt or inherited, that needs no vectors."""
+        """Save the run. Until something has been learnt or inherited, that needs no vectors.
+
+        The last checkpoint has the vectors as the model will have them. The others keep every bit.
+        """
         self.trainer.check_finite()
         position = self.trainer.position
         trained = self.trainer.trained()
@@ -108,7 +111,7 @@ class Run:
             trained = Trained(settings=trained.settings, corpus_fingerprint=trained.corpus_fingerprint)
         with output.draft() as draft:
             (self.lexicon or Lexicon(b"")).add_to(draft)
-            draft.add(trained)
+            draft.add(trained, dtypes=HALF_PRECISION if self.trainer.finished else {})
             draft.meta |= {"position": position, "threads": self.threads, "sentences_wanted": self.sentences}
 
     def model(self, path: Path, checkpoint: Path) -> StoredModel:

@@ -47,7 +47,7 @@ class Text:
         entries = []
         if self._model.neighbourhood:
             index_of = {row: index for index, row in enumerate(rows.tolist()) if row >= 0}
-            votes = source(self._model.neighbourhood.votes, "leading").take(rows)
+            votes = self._model.neighbourhood.votes_of(rows, "leading")
             for index, rank in np.argwhere(votes.strengths > _MIN_VOTE):
                 if votes.words[index, rank] in index_of:
                     entries.append(
