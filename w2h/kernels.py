@@ -522,16 +522,30 @@ def _prefetch_row(work: _Work, side: int, words: np.ndarray, index: int) -> None
     """Ask the CPU for the row of `words[index]`, which will soon be loaded. The index may be past the end."""
     matrix = _embeddings(work, side)
     word = words[unsigned(min(index, len(words) - 1))]
-    prefetch(work.weights.accumulators, word, 0)
+    if not work.plan.plain_sgd.value:
+        prefetch(work.weights.accumulators, word, 0)
     for d in range(0, work.plan.width.value, CACHE_LINE):
         prefetch(matrix, word, d)
+
+
+@inline
+def _prefetch_pages(work: _Work, side: int, words: np.ndarray, start: int, count: int) -> None:
+    """Ask for both ends of the rows of `count` words, well before `_prefetch_row` asks for the rest.
+
+    A prefetch waits while the CPU translates its address. Asked for together, these rows share one wait.
+    """
+    matrix = _embeddings(work, side)
+    for index in range(start, min(start + count, len(words))):
+        prefetch(matrix, words[unsigned(index)], 0)
+        prefetch(matrix, words[unsigned(index)], work.plan.width.value - 1)
 
 
 @inline
 def _reclaim_row(work: _Work, side: int, word: int) -> None:
     """Ask the CPU for a row that will soon be written back, and that another thread may have read since."""
     matrix = _embeddings(work, side)
-    prefetch(work.weights.accumulators, word, 0)
+    if not work.plan.plain_sgd.value:
+        prefetch(work.weights.accumulators, word, 0)
     if word < _CONTESTED_ROWS:
         for d in range(0, work.plan.width.value, CACHE_LINE):
             prefetch_to_write(matrix, word, d)
@@ -626,6 +640,7 @@ def _train_negatives(work: _Work, begin: int, end: int, batch: int) -> None:
     negatives = work.draws.negatives
     drawn = batch * plan.negative
     stop = drawn + plan.negative
+    _prefetch_pages(work, OUTPUT, negatives, stop + plan.negative, plan.negative)
     while drawn < stop:
         count = _distinct_run(negatives, drawn, stop) if plan.plain_sgd.value else plan.negative
         may_clash = False

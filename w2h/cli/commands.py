@@ -296,7 +296,7 @@ def fit_map(
     mapped = w2h.fit_map(pairs, out, w2h.load(model, raw), encoding=encoding, force=force)
     fitted = mapped.arrays.meta["map"]
     known = f"{fitted['known']:,} known pairs of {fitted['total']:,}"
-    say(f"Wrote {out}, fitted on the {known}. Its default scorer is mapped.")
+    say(f"Wrote {out}, fitted on the {known}. It answers with the scorer `mapped`.")
     if fitted["unknown"]:
         say(f"Among the unknown words: {', '.join(fitted['unknown'])}")
 

@@ -161,7 +161,7 @@ def format_explanation(explanation: Explanation) -> str:
         f"{explanation.hypernym} → {explanation.hyponym}",
     ]
     tables: list[tuple[str, Mapping[str, tuple[float, float]], str]] = [
-        ("score", explanation.scores, ".3f"),
+        ("scorer", explanation.scores, ".3f"),
         ("part of combined's log-odds", explanation.parts, "+.2f"),
         ("mentions by pattern", explanation.mentions, "d"),
     ]

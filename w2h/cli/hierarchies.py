@@ -200,7 +200,8 @@ def taxonomy(
         notes.note_placing(result.model, taxonomy, scorer, is_reviewed=bool(review or decisions))
     if review:
         undecided = len(taxonomy.proposals.keys() - taxonomy.decisions.keys())
-        say(f"Wrote {review}, with {undecided:,} terms to decide. Fill in `decision`, then use --decisions.")
+        say(f"Wrote {review}, with {undecided:,} terms to decide.")
+        say(f"Fill in its column `decision`, then run this again with --decisions {review} and --out.")
     if result.comparison:
         _say_comparison(result.comparison, gold)
 

@@ -50,9 +50,10 @@ def note_support(source: w2h.Corpus | w2h.Model) -> None:
 
 def note_corpus(corpus: w2h.Corpus) -> None:
     facts = corpus.folder.meta
-    say(f"Wrote {corpus.path}: {corpus.counts.sum():,} tokens of {len(corpus.counts):,} words and phrases.")
+    distinct = f"{len(corpus.counts):,} distinct words and phrases"
+    say(f"Wrote {corpus.path}: {corpus.counts.sum():,} words of text, with {distinct}.")
     if language := facts["language_name"]:
-        say(f"Mined it as {language}.")
+        say(f"Read it as {language}.")
     if skipped := facts["too_long"]:
         say(f"Skipped {skipped:,} {'token' if skipped == 1 else 'tokens'} too long to be a word.")
     if absent := facts["absent_terms"]:
@@ -71,7 +72,7 @@ def note_model(model: w2h.Model, was_fitted: bool = True) -> None:
             f"The corpus gave too few pattern pairs ({model.lexicon.mined_pairs:,}) to fit calibrated and "
             "combined."
         )
-    say(f"Wrote {model.path}: {len(model):,} words. Its default scorer is {model.scorers[0]}.")
+    say(f"Wrote {model.path}: {len(model):,} words. It answers with the scorer `{model.scorers[0]}`.")
 
 
 def note_paper_recipe(model: w2h.Model) -> None:
@@ -123,4 +124,5 @@ def note_audit(findings: pd.DataFrame, vocabulary: Path, out: Path | None) -> No
     summary = ", ".join(f"{kind} {count:,}" for kind, count in counts.items())
     say(f"Findings in {vocabulary}: {summary or 'none'}.")
     if out and len(findings):
-        say(f"Wrote {out}. To accept a row, add the column `decision`, write yes in it, and use --decisions.")
+        say(f"Wrote {out}. To accept a row, add the column `decision`, and write yes in it.")
+        say(f"Then run w2h taxonomy --extend {vocabulary} --decisions {out}, with a new --out.")

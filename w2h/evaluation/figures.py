@@ -117,8 +117,8 @@ def _rarity_note(run: Run) -> str:
     if share <= 0.5:
         return ""
     return (
-        f"{share:.0%} of these pairs have a word seen under {PAPER_MIN_COUNT:,} times, which is too rare "
-        "for the paper's recipe; w2h reproduce gives figures by count"
+        f"{share:.0%} of these pairs have a word seen under {PAPER_MIN_COUNT:,} times. That is too rare "
+        "for the paper's recipe (train --recipe paper); w2h reproduce gives figures by word count"
     )
 
 

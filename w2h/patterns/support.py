@@ -20,7 +20,10 @@ def describe_support(lexicon: Lexicon) -> str:
     mentions = lexicon.mined.mentions()
     _, pair_counts = summed(pack_pairs(mentions.hyponym, mentions.hypernym), mentions.times)
     repeated = int(np.count_nonzero(pair_counts > 1))
-    summary = f"Evidence: {lexicon.mined_pairs:,} pattern pairs, {repeated:,} of them stated more than once."
+    summary = (
+        f'The text states {lexicon.mined_pairs:,} pairs in patterns such as "X and other Y", '
+        f"{repeated:,} of them more than once."
+    )
     if repeated < _ENOUGH_FOR_COMMON_TERMS:
         return (
             f"{summary} That is too little to trust any pair's score. {_ADVICE} "
