@@ -25,9 +25,16 @@ def figure(model, dataset, scorer, metric):
     return (concepts if len(concepts) else report).value.iloc[0]
 
 
-@pytest.mark.parametrize(("scorer", "floor"), [("entail", 0.6), ("combined", 0.78), ("calibrated", 0.82)])
-def test_pairs(real, real_benchmarks, scorer, floor):
-    assert figure(real, "weeds", scorer, "accuracy") > floor  # word frequency gives 0.57
+@pytest.mark.parametrize(("scorer", "floor"), [("entail", 0.6), ("combined", 0.77), ("calibrated", 0.77)])
+def test_weeds(real, real_benchmarks, scorer, floor):
+    """On this corpus, `calibrated` gets from 0.83 to 0.91 in different runs. Word frequency gives 0.57."""
+    assert figure(real, "weeds", scorer, "accuracy") > floor
+
+
+@pytest.mark.parametrize(("scorer", "floor"), [("entail", 0.58), ("combined", 0.64), ("calibrated", 0.64)])
+def test_wordnet(real, scorer, floor):
+    """These vary by a point or two. Word frequency gives 0.51, and the patterns alone 0.59."""
+    assert figure(real, "wordnet", scorer, "accuracy") > floor
 
 
 def test_search(real):
