@@ -312,7 +312,7 @@ def test_decisions_inform_the_other_rows(model):
 def test_a_decision_moves_a_term_that_was_placed_before(model, caplog):
     taxonomy = model.taxonomy(extend=OLD, decisions={"crow": "fish"})
     assert parents_of(taxonomy, "crow") == {"fish"}
-    assert "Took a parent away, as decided, from: crow" in caplog.text
+    assert "Changed the parents, as decided, of: crow" in caplog.text
     with pytest.raises(w2h.InputError, match="deletes none"):
         model.taxonomy(extend=OLD, decisions={"crow": "same as fish"})
 

@@ -47,7 +47,7 @@ def _set_parents(graph: Graph) -> None:
         else:
             moved.append(edge.hyponym)
     if moved:
-        notices.warning(f"Took a parent away, as decided, from: {some(moved)}")
+        notices.warning(f"Changed the parents, as decided, of: {some(moved)}")
     kept_links = {(edge.hyponym, edge.hypernym) for edge in kept}
     links = dict.fromkeys((term, parent) for term, parents in decided.items() for parent in parents)
     graph.edges = kept + [Edge(*link, reasons=[_DECIDED]) for link in links if link not in kept_links]
